@@ -1,0 +1,1 @@
+"""HTTP in, Kafka out. It knows no database."""

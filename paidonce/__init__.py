@@ -1,0 +1,1 @@
+"""What people touch: the command, the API, the console and the local stack."""

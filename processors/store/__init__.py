@@ -1,0 +1,1 @@
+"""Postgres: the schema and every statement that the processors run."""

@@ -1,0 +1,101 @@
+"""What a provider's module supplies: verify a request, read its facts, make one up."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar, Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from schemas.facts import Reading
+from schemas.settings import Mode, SourceSettings
+
+RefusalCause = Literal["no_signature", "wrong_secret", "too_old"]
+
+
+class Refused(Exception):
+    """The request does not prove that the provider sent it."""
+
+    def __init__(self, cause: RefusalCause, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class Unreadable(Exception):
+    """A genuine notice in a shape that we cannot read. It is parked, never guessed at.
+
+    The message is shown to people, so it names fields and never quotes a buyer's details.
+    """
+
+    def __init__(
+        self, message: str, event_id: str | None = None, payment_id: str | None = None
+    ) -> None:
+        super().__init__(message)
+        self.event_id = event_id
+        self.payment_id = payment_id
+
+
+class Request(Struct, frozen=True, gc=False):
+    body: bytes
+    headers: Mapping[str, str]
+    """By lower-case name. The ingress passes only those in `Provider.headers`."""
+    query: str = ""
+
+
+class Verified(Struct, frozen=True, gc=False):
+    """One notice out of a request."""
+
+    key: str
+    """The payment id; else the subscription's, the invoice's or the event's; else empty."""
+    body: bytes
+    signature: str = ""
+
+
+class MadeUp(Struct, frozen=True, kw_only=True):
+    """An event to make up, for `paidonce send`, the demo and the lab."""
+
+    kind: Literal["pending", "paid", "failed", "refunded"] = "paid"
+    event_id: str
+    payment_id: str
+    order_id: str
+    amount: int
+    currency: str
+
+
+S = TypeVar("S", bound=SourceSettings)
+
+
+class Provider(ABC, Generic[S]):
+    """One configured source. Only its API calls do I/O, and it is always handed the time."""
+
+    settings_type: ClassVar[type[SourceSettings]]
+    headers: ClassVar[tuple[str, ...]] = ()
+    """The lower-case names of the headers that `verify` needs."""
+    acknowledgement: ClassVar[bytes] = b"stored\n"
+    events_to_enable: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, source: str, settings: S, mode: Mode) -> None:
+        self.source = source
+        self.settings = settings
+        self.mode = mode
+        self.secrets = tuple(secret.get_secret_value().encode() for secret in settings.secrets)
+
+    @property
+    def scope(self) -> str:
+        """Within what a payment id or a reference is unique.
+
+        Sources with one scope share their payments, so a payment that reaches two endpoints is
+        one payment. It is stored with each payment and must never change.
+        """
+        return self.settings.provider
+
+    @abstractmethod
+    def verify(self, request: Request, now_seconds: int) -> list[Verified]:
+        """Raise `Refused`, and nothing else. A genuine body that makes no sense still passes."""
+
+    @abstractmethod
+    def read(self, body: bytes) -> Reading:
+        """Turn a verified body into facts, or raise `Unreadable`."""
+
+    @abstractmethod
+    def make_up(self, event: MadeUp, now_seconds: int) -> Request:
+        """A signed request such as the provider would send."""

@@ -1,0 +1,172 @@
+"""The fields of Stripe's objects that we read. The decoder skips all others, which is fast."""
+
+from typing import Any, Generic, TypeVar
+
+from msgspec import UNSET, Raw, Struct, UnsetType
+
+T = TypeVar("T")
+
+
+class Shape(Struct, kw_only=True, gc=False):
+    pass
+
+
+class Listed(Shape, Generic[T], kw_only=True):
+    data: tuple[T, ...] = ()
+
+
+class Linked(Shape, kw_only=True):
+    id: str
+
+
+Link = str | Linked | None
+"""An id, or the whole object where the API expanded it."""
+
+
+def id_of(link: Link | UnsetType) -> str | None:
+    return link.id if isinstance(link, Linked) else link or None
+
+
+class Data(Shape, kw_only=True):
+    object: Raw
+    previous_attributes: Raw = Raw()
+
+
+class Event(Shape, kw_only=True):
+    id: str
+    type: str
+    object: str = "event"
+    account: str | None = None
+    api_version: str | None = None
+    created: int | str | None = None
+    livemode: bool | None = None
+    data: Raw = Raw()
+
+
+class PaidBy(Shape, kw_only=True):
+    payment_intent: Link = None
+    charge: Link = None
+
+
+class Identity(Shape, kw_only=True):
+    """Enough of any object to tell what it is, and which payment it belongs to."""
+
+    object: str = ""
+    id: str | None = None
+    payment_intent: Link = None
+    charge: Link = None
+    payment: PaidBy | str | None = None
+
+    @property
+    def payment_id(self) -> str | None:
+        """Always the intent, else the charge, so that no two kinds of event count one sum twice."""
+        if self.object == "payment_intent":
+            return self.id
+        if isinstance(self.payment, PaidBy):
+            return id_of(self.payment.payment_intent) or id_of(self.payment.charge)
+        charge = self.id if self.object == "charge" else id_of(self.charge)
+        return id_of(self.payment_intent) or charge
+
+
+class IdentityData(Shape, kw_only=True):
+    object: Identity
+
+
+class IdentityEvent(Shape, kw_only=True):
+    data: IdentityData
+
+
+class Payable(Shape, kw_only=True):
+    id: str
+    currency: str
+    customer: Link = None
+    metadata: dict[str, Any] | None = None
+    invoice: Link | UnsetType = UNSET
+    """Intents and charges lost this key in the 2025 "basil" version."""
+
+
+class Intent(Payable, kw_only=True):
+    status: str
+    amount: int | None = None
+    amount_received: int | None = None
+    cancellation_reason: str | None = None
+    latest_charge: Link = None
+    last_payment_error: Shape | None = None
+
+
+class Refund(Shape, kw_only=True):
+    id: str
+    amount: int
+    currency: str
+    status: str
+
+
+class Charge(Payable, kw_only=True):
+    status: str
+    amount: int
+    captured: bool
+    amount_captured: int | None = None
+    amount_refunded: int = 0
+    refunds: Listed[Refund] | None = None
+    failure_balance_transaction: Link = None
+
+
+class Totals(Shape, kw_only=True):
+    amount_tax: int = 0
+
+
+class Session(Payable, kw_only=True):
+    payment_status: str
+    amount_total: int
+    status: str | None = None
+    client_reference_id: str | None = None
+    total_details: Totals | None = None
+
+
+class BalanceTransaction(Shape, kw_only=True):
+    id: str
+    amount: int
+    currency: str
+    fee: int = 0
+
+
+class Dispute(Shape, kw_only=True):
+    id: str
+    amount: int
+    currency: str
+    status: str
+    balance_transactions: tuple[BalanceTransaction, ...] = ()
+
+
+class Invoice(Shape, kw_only=True):
+    id: str
+    currency: str
+    amount_paid: int
+    status: str | None = None
+    customer: Link = None
+    billing_reason: str | None = None
+    paid_out_of_band: bool = False
+
+
+class InvoicePayment(Shape, kw_only=True):
+    invoice: str | Linked
+    status: str
+
+
+class Item(Shape, kw_only=True):
+    price: Link = None
+    plan: Link = None
+    current_period_end: int | None = None
+
+
+class Changeable(Shape, kw_only=True):
+    """The part of a subscription that `previous_attributes` can also hold."""
+
+    status: str | None = None
+    current_period_end: int | None = None
+    items: Listed[Item] | None = None
+
+
+class Subscription(Changeable, kw_only=True):
+    id: str
+    customer: str | Linked

@@ -1,0 +1,38 @@
+"""What a person is told about."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+AlertKind = Literal[
+    "amount_mismatch",
+    "double_credit",
+    "event_conflict",
+    "inquiry_unanswered",
+    "invoice_without_payment",
+    "log_reread",
+    "log_expiring",
+    "needs_review",
+    "order_cancelled",
+    "order_conflict",
+    "order_paid_twice",
+    "overpaid",
+    "reconciliation_gap",
+    "refund_failed",
+    "relay_mismatch",
+    "reversal_exceeds_payment",
+    "transfer_reversed",
+    "unconfirmed_transfer",
+    "unknown_order",
+    "unreadable_event",
+]
+
+
+class Alert(Struct, frozen=True):
+    id: str
+    """Follows from the cause, so raising it again changes nothing."""
+    kind: AlertKind
+    message: str
+    source: str | None = None
+    payment_id: str | None = None
+    event_id: str | None = None

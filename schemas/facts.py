@@ -1,0 +1,291 @@
+"""What a provider can say about a payment, in our own words.
+
+A payment's state is a function of the *set* of its facts, so a fact must stay true whenever it
+arrives: "captured 50 in total", never "add 50". Facts are stored for good, as JSON under their
+tags and field names. A field may be added with a default; none may be renamed.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from schemas.alerts import AlertKind
+from schemas.chains import Transfer
+
+Amount = int
+"""In 10^-18 of the major unit: see `schemas.money`."""
+Microseconds = int
+"""Since the Unix epoch."""
+Stage = Literal["pending", "authorized", "failed", "cancelled", "expired"]
+RefundState = Literal["pending", "succeeded", "failed"]
+DisputeStage = Literal["inquiry", "open", "withdrawn", "reinstated", "won", "lost", "closed"]
+
+
+class _Fact(Struct, frozen=True, tag=True, tag_field="fact", omit_defaults=True, gc=False):
+    pass
+
+
+# Money in.
+
+
+class Progress(_Fact, frozen=True):
+    """A step that moves no money."""
+
+    stage: Stage
+    currency: str | None = None
+
+
+class Captured(_Fact, frozen=True):
+    """The payment's running total. Without one, the order's amount was paid."""
+
+    total: Amount | None
+    currency: str | None
+    reference: str | None = None
+    """An id that only one payment of this provider may own."""
+    transfer: Transfer | None = None
+    on_chain: bool = False
+    """The money came over a chain, even if no usable hash is known."""
+    at: Microseconds = 0
+    id: str | None = None
+    """The attempt that brought the money, where that attempt can still fail."""
+
+
+class Capture(_Fact, frozen=True):
+    """One of several sums that add up: a partial capture, or a confirmed transfer."""
+
+    id: str
+    amount: Amount
+    currency: str
+    reference: str | None = None
+    transfer: Transfer | None = None
+    on_chain: bool = False
+    at: Microseconds = 0
+    """When it confirmed. Only a confirmation later than a `Reorg` undoes that reorg."""
+
+
+class CaptureFailed(_Fact, frozen=True):
+    """The `Capture` or `Captured` with this id brought no money after all."""
+
+    id: str
+
+
+class TransferSeen(_Fact, frozen=True):
+    """A transfer is on its way, and may never confirm."""
+
+
+# Money out.
+
+
+class Refund(_Fact, frozen=True):
+    id: str
+    state: RefundState
+    amount: Amount
+    currency: str
+    capped: bool = False
+    """It may be the void of an authorisation, so it takes back at most what was captured."""
+
+
+class RefundedTotal(_Fact, frozen=True):
+    """A running total of refunds that does not name them."""
+
+    total: Amount
+    currency: str
+
+
+class Undone(_Fact, frozen=True):
+    """Whatever was captured went back: a void, or a full refund that gives no amount."""
+
+
+class Released(_Fact, frozen=True):
+    """A `Refund` of exactly this amount only frees an authorisation. No money moved."""
+
+    amount: Amount
+
+
+class Dispute(_Fact, frozen=True):
+    """A dispute's stage. Its `DisputeMove`s say what moved; if it has none, its stages do."""
+
+    id: str
+    stage: DisputeStage
+    amount: Amount
+    currency: str
+
+
+class DisputeMove(_Fact, frozen=True):
+    dispute_id: str
+    id: str
+    amount: Amount
+    """Positive when it was taken from the merchant, negative when it came back."""
+    currency: str
+
+
+class Reorg(_Fact, frozen=True):
+    """A confirmed transfer left the chain."""
+
+    id: str
+    transfer: Transfer
+    amount: Amount | None
+    """None for all of it."""
+    currency: str | None
+    at: Microseconds = 0
+
+
+class Fee(_Fact, frozen=True):
+    """What the provider kept; negative if it gave a fee back. No fact means unknown, not zero."""
+
+    id: str
+    amount: Amount
+    currency: str
+    of_dispute: bool = False
+    """A dispute's fee says nothing about whether the payment's own fee is known."""
+
+
+# Whose money it is.
+
+
+class NamesOrder(_Fact, frozen=True):
+    """The merchant's order id, from a signed field."""
+
+    order_id: str
+
+
+class NoPaymentId(_Fact, frozen=True):
+    """The order id stands in for a payment id, so a top-up's payments cannot be told apart."""
+
+
+class KnownAs(_Fact, frozen=True):
+    """Another id of this payment that an order's `provider_ref` may hold, beside the payment id."""
+
+    ref: str
+
+
+class Price(_Fact, frozen=True):
+    """Paying `due` settles a price of `amount`: with tax added, after credit, or in a coin."""
+
+    amount: Amount
+    currency: str
+    due: Amount
+    due_currency: str
+
+
+class Customer(_Fact, frozen=True):
+    id: str
+
+
+class Billed(_Fact, frozen=True):
+    """The payment settles an invoice or a subscription."""
+
+    invoice_id: str | None = None
+    """Set only where the invoice comes separately, as an `InvoicePaid`."""
+    renewal: bool = False
+
+
+# Doubts.
+
+
+class Hold(_Fact, frozen=True):
+    """A reason to credit nothing until a person decides."""
+
+    kind: AlertKind
+    message: str
+
+
+class Attention(_Fact, frozen=True):
+    """Something for a person to look at. It raises one alert, and holds no money."""
+
+    kind: AlertKind
+    message: str
+
+
+class Question(_Fact, frozen=True):
+    """The provider's API must be asked. It stays open until an `Answer` has the same key."""
+
+    key: str
+    blocks: bool = True
+    """False if the money may be credited meanwhile, where it already agrees with its order."""
+
+
+class Answer(_Fact, frozen=True):
+    key: str
+
+
+class Pin(_Fact, frozen=True):
+    """A value that may never change. An event that pins another is an `event_conflict`."""
+
+    key: str
+    value: str
+
+
+Fact = (
+    Progress
+    | Captured
+    | Capture
+    | CaptureFailed
+    | TransferSeen
+    | Refund
+    | RefundedTotal
+    | Undone
+    | Released
+    | Dispute
+    | DisputeMove
+    | Reorg
+    | Fee
+    | NamesOrder
+    | NoPaymentId
+    | KnownAs
+    | Price
+    | Customer
+    | Billed
+    | Hold
+    | Attention
+    | Question
+    | Answer
+    | Pin
+)
+
+SubscriptionStatus = Literal[
+    "incomplete", "trialing", "active", "past_due", "unpaid", "paused", "cancelled"
+]
+
+
+class Snapshot(Struct, frozen=True, omit_defaults=True):
+    """A subscription as it was at one moment."""
+
+    id: str
+    at: Microseconds
+    status: SubscriptionStatus
+    customer: str
+    plans: tuple[str, ...] = ()
+    period_end: Microseconds | None = None
+    previous_status: SubscriptionStatus | None = None
+    """This and the other previous values are set where the event says what it changed."""
+    previous_plans: tuple[str, ...] | None = None
+    previous_period_end: Microseconds | None = None
+
+
+class InvoicePaid(Struct, frozen=True, omit_defaults=True):
+    """An invoice is paid, by a payment that this event may not name."""
+
+    id: str
+    amount: Amount
+    currency: str
+    customer: str | None = None
+    renewal: bool = False
+
+
+class Reading(Struct, frozen=True, omit_defaults=True):
+    """All that one notice says."""
+
+    event_id: str
+    event_type: str
+    payment_id: str | None = None
+    facts: tuple[Fact, ...] = ()
+    subscription: Snapshot | None = None
+    invoice: InvoicePaid | None = None
+    account: str = ""
+    """The account at the provider, where one endpoint serves several."""
+    live: bool | None = None
+    """None where the provider does not say."""
+    occurred_at: Microseconds | None = None
+    ignored: str | None = None
+    """Why the notice is of no use to us."""

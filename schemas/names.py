@@ -1,0 +1,43 @@
+"""Ids and account names: which are allowed, and the ones that paidonce makes."""
+
+from hashlib import blake2b
+
+MAX_LENGTH = 200
+
+HELD = "held"
+FEES = "fees"
+RETURNED = "returned"
+"""Held money that a person paid back outside the provider."""
+SALES = "sales"
+"""Where an order's money goes unless the order names an account."""
+
+
+def is_name(text: str) -> bool:
+    """Whether text can be an id or an account. This also keeps out what Postgres would refuse."""
+    return 0 < len(text) <= MAX_LENGTH and text.isprintable()
+
+
+def printable(text: str, limit: int = 500) -> str:
+    """Make a message that quotes outside text safe to store and to log."""
+    return "".join(c if c.isprintable() else "?" for c in text[:limit])
+
+
+def provider_account(source: str) -> str:
+    return f"provider:{source}"
+
+
+def customer_account(source: str, customer: str) -> str:
+    return f"customer:{source}:{customer}"
+
+
+def is_internal(account: str) -> bool:
+    """Internal accounts publish no events, and no order may name one."""
+    return account in (HELD, FEES, RETURNED) or account.startswith("provider:")
+
+
+def derive_id(identity: str) -> str:
+    """An id that is the same whenever the same thing is worked out again.
+
+    Join the parts of `identity` with a newline, which no name can hold.
+    """
+    return blake2b(identity.encode(), digest_size=16).hexdigest()

@@ -1,0 +1,96 @@
+"""What `paidonce.toml` may say. `paidonce.config` reads the file and fetches the secrets."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationInfo
+
+
+def _fetch(reference: object, info: ValidationInfo) -> object:
+    """Swap `env:NAME` or `file:PATH` for its text, through the loader's `fetch_secret`."""
+    if info.context and isinstance(reference, str):
+        return info.context["fetch_secret"](reference)
+    return reference
+
+
+Secret = Annotated[SecretStr, Field(min_length=1), BeforeValidator(_fetch)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+Seconds = Annotated[int, Field(ge=0, le=10 * 365 * 86400)]
+SourceName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+Mode = Literal["live", "test"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, use_attribute_docstrings=True
+    )
+
+
+class SourceSettings(Section):
+    """What every source has. A provider's module adds its own keys in a subclass."""
+
+    provider: str
+    secrets: Annotated[tuple[Secret, ...], Field(min_length=1)]
+    """The signing secrets. List several during a rotation."""
+    order_key: str = "order_id"
+    """The metadata key that holds the merchant's order id."""
+    api_key: Secret | None = None
+    """Lets paidonce ask the provider."""
+    api_url: Annotated[str, Field(pattern=r"^https?://[^/]")] | None = None
+    """Overrides the provider's address."""
+
+
+class IngressSettings(Section):
+    host: str = "0.0.0.0"
+    port: Port = 8000
+    workers: Annotated[int, Field(ge=1, le=64)] = 1
+
+
+class ApiSettings(Section):
+    token: Secret | None = None
+    host: str = "127.0.0.1"
+    port: Port = 8001
+
+
+class KafkaSettings(Section):
+    brokers: str = "127.0.0.1:9092"
+    """Comma-separated `host:port` pairs."""
+    topic_prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,100}$")] = "paidonce"
+    """Starts the name of every topic, consumer group and transactional id."""
+    partitions: Annotated[int, Field(ge=1, le=1024)] = 2
+    """For the topics that paidonce creates. Each extra one makes produce requests smaller."""
+    security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
+    username: str | None = None
+    password: Secret | None = None
+    ca_file: str | None = None
+    """A private certificate authority, in PEM."""
+
+
+class DatabaseSettings(Section):
+    url: Secret | None = None
+    """`postgresql://user:password@host:port/database`, with any libpq options."""
+
+
+class SealingSettings(Section):
+    keys: tuple[Secret, ...] = ()
+    """The first key seals, and all of them open. Each is at least 32 random characters."""
+
+
+class AlertSettings(Section):
+    unknown_order_seconds: Seconds = 600
+    """How long money may wait for its order, or an invoice for its payment, before an alert."""
+    inquiry_seconds: Seconds = 600
+    """How long money may wait for an answer from the provider's API."""
+    unconfirmed_transfer_seconds: Seconds = 86400
+    """How long a transfer may be seen but not confirmed."""
+
+
+class Settings(Section):
+    mode: Mode
+    ingress: IngressSettings = IngressSettings()
+    api: ApiSettings = ApiSettings()
+    kafka: KafkaSettings = KafkaSettings()
+    database: DatabaseSettings = DatabaseSettings()
+    sealing: SealingSettings = SealingSettings()
+    alerts: AlertSettings = AlertSettings()
+    sources: dict[SourceName, SourceSettings] = Field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Kafka: client settings, topics, sealing and the producer."""

@@ -1,0 +1,1 @@
+"""Kafka, Postgres and every role on one machine, with no container engine."""

@@ -1,0 +1,1 @@
+"""Fixtures that run paidonce on the real servers."""

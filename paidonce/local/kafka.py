@@ -16,7 +16,7 @@ from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
 from paidonce.local.files import write_private
-from paidonce.local.ports import HOST, is_free
+from paidonce.local.ports import HOST, is_listening
 from paidonce.local.service import Service, run_to_end
 from schemas.errors import Problem
 
@@ -99,7 +99,7 @@ class Kafka(Service):
         self.spawn([*self._java("kafka.Kafka"), "server.properties"], cwd=self.folder)
 
     def ready(self) -> bool:
-        if is_free(self.port):
+        if not is_listening(self.port):
             return False
         quiet = logging.Logger("librdkafka", logging.CRITICAL + 1)
         admin = AdminClient({"bootstrap.servers": self.brokers, "logger": quiet, **self.client})

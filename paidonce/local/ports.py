@@ -24,3 +24,9 @@ def free_ports(count: int = 1) -> int:
         first = random.SystemRandom().randrange(20000, 32000)
         if all(is_free(port) for port in range(first, first + count)):
             return first
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(1)
+        return probe.connect_ex((HOST, port)) == 0

@@ -1,0 +1,56 @@
+"""What the settings' own types say about a key."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+from pydantic import BaseModel, SecretStr
+
+
+def parts_of(annotation: Any) -> Iterator[Any]:
+    """A type and every type inside it."""
+    yield annotation
+    for argument in get_args(annotation):
+        yield from parts_of(argument)
+
+
+def section_type(annotation: Any) -> type[BaseModel] | None:
+    for part in parts_of(annotation):
+        if get_origin(part) is dict:
+            break
+        if isinstance(part, type) and issubclass(part, BaseModel):
+            return part
+    return None
+
+
+def holds_secret(annotation: Any) -> bool:
+    return SecretStr in parts_of(annotation)
+
+
+def holds_list(annotation: Any) -> bool:
+    return any(get_origin(part) in (tuple, list, set, frozenset) for part in parts_of(annotation))
+
+
+def fit(model: type[BaseModel], table: dict[str, Any], directory: Path) -> dict[str, Any]:
+    """Let one value stand for a list of one, and anchor each `*_file` path in `directory`."""
+    fitted = dict(table)
+    for key, field in model.model_fields.items():
+        value = table.get(key)
+        if isinstance(value, dict) and (section := section_type(field.annotation)):
+            fitted[key] = fit(section, value, directory)
+        elif isinstance(value, str | int) and holds_list(field.annotation):
+            fitted[key] = _as_list(value)
+        elif isinstance(value, str) and key.endswith("_file"):
+            fitted[key] = str(directory / Path(value).expanduser())
+    return fitted
+
+
+def _as_list(value: str | int) -> Any:
+    # Never split at commas: half of a secret would then be a secret too.
+    if isinstance(value, str) and value.startswith("["):
+        with suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(f"list = {value}")["list"]
+        return value
+    return [value]

@@ -1,7 +1,7 @@
 """Gathers the settings, fetches their secrets and checks them."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -24,7 +24,11 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def load(
-    directory: Path | str, *, without: Collection[str] = (), overrides: Table | None = None
+    directory: Path | str,
+    *,
+    without: Collection[str] = (),
+    overrides: Table | None = None,
+    environment: Mapping[str, str] = os.environ,
 ) -> Settings:
     """The settings for this folder, or a `Problem` that names the first mistake.
 
@@ -34,7 +38,7 @@ def load(
     """
     directory = Path(directory).absolute()
     written = layers.from_file(directory / CONFIG_FILE)
-    exported, variables = layers.from_environment(os.environ, written or {})
+    exported, variables = layers.from_environment(environment, written or {})
     if written is None and "mode" not in exported:
         raise Problem(
             f"There is no {CONFIG_FILE} in {directory}. Run `paidonce init` there, name another "
@@ -54,7 +58,7 @@ def load(
         try:
             return model.model_validate(
                 shapes.fit(model, values, directory),
-                context={"fetch_secret": partial(_fetch_secret, directory)},
+                context={"fetch_secret": partial(_fetch_secret, directory, environment)},
             )
         except ValidationError as error:
             raise mistakes.explain(error, model, place, variables) from None
@@ -89,16 +93,16 @@ def _generated_secrets(directory: Path) -> Table:
     return table
 
 
-def _fetch_secret(directory: Path, reference: str) -> str:
+def _fetch_secret(directory: Path, environment: Mapping[str, str], reference: str) -> str:
     kind, colon, name = reference.partition(":")
     name = name.strip()
     # Letter case is ignored, or `ENV:NAME` would quietly become a secret that anyone can guess.
     match kind.strip().lower() + colon:
         case "env:":
             origin = f"the environment variable {name}"
-            if name not in os.environ:
+            if name not in environment:
                 raise ValueError(f"{origin} is not set. Export it with the secret")
-            secret = os.environ[name]
+            secret = environment[name]
         case "file:":
             path = directory / Path(name).expanduser()
             origin = f"the file {path}"

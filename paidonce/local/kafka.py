@@ -102,7 +102,7 @@ class Kafka(Service):
         if not is_listening(self.port):
             return False
         quiet = logging.Logger("librdkafka", logging.CRITICAL + 1)
-        admin = AdminClient({"bootstrap.servers": self.brokers, "logger": quiet, **self.client})
+        admin = AdminClient({"bootstrap.servers": self.brokers, **self.client}, logger=quiet)
         try:
             cluster = admin.list_topics(timeout=2)
         except KafkaException:

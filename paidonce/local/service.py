@@ -40,7 +40,8 @@ class Service(ABC):
 
     @property
     def running(self) -> bool:
-        return self.process is not None and self.process.poll() is None
+        process = self.process  # The supervisor's thread may clear it at any moment.
+        return process is not None and process.poll() is None
 
     @property
     def pid(self) -> int:
@@ -146,10 +147,10 @@ def run_to_end(what: str, command: Sequence[str], **options: Any) -> str:
     )
     if done.returncode:
         raise Problem(f"{what} failed: {last_line(done.stdout)}")
-    return done.stdout
+    return str(done.stdout)
 
 
 def last_line(output: str) -> str:
     """The last thing that a program said, leaving out the indented frames of a stack trace."""
     lines = [line for line in output.splitlines() if line and not line[0].isspace()]
-    return lines[-1][:500] if lines else "it printed nothing"
+    return lines[-1].removeprefix("Error: ")[:500] if lines else "it printed nothing"

@@ -1,0 +1,38 @@
+# Every target does its own set-up. PYTHON picks the interpreter; ARGS goes to the tool.
+
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+INSTALLED := .venv/.installed
+
+.PHONY: setup demo test lint bench lab pins servers
+.NOTPARALLEL:
+
+setup: servers $(INSTALLED)
+
+demo: setup
+	.venv/bin/paidonce demo $(ARGS)
+
+test: setup
+	@scripts/system-packages --optional chromium pgbouncer promtool
+	.venv/bin/python -m pytest $(ARGS)
+
+lint: $(INSTALLED)
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+bench: setup
+	.venv/bin/python -m lab.bench $(ARGS)
+
+lab: setup
+	.venv/bin/python -m lab.faults $(ARGS)
+
+pins:
+	scripts/pins
+
+servers:
+	@scripts/system-packages java postgres
+
+$(INSTALLED): pyproject.toml constraints.txt $(wildcard client/pyproject.toml)
+	@scripts/install .venv --constraint constraints.txt
+	@touch $@

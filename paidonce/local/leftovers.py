@@ -87,12 +87,12 @@ def _members(group: Group, folder: Path) -> Iterator[psutil.Process]:
 
 def _survivors(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
     deadline = time.monotonic() + GRACE_SECONDS
-    while (alive := list(filter(_is_alive, processes))) and time.monotonic() < deadline:
+    while (alive := list(filter(is_alive, processes))) and time.monotonic() < deadline:
         time.sleep(0.05)
     return alive
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         # A killed JVM shows as a zombie while its last threads, and its ports, are still there.
         dead = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1

@@ -1,0 +1,65 @@
+"""What the command says when it cannot do its job: one line, and exit code 2."""
+
+import socket
+
+import pytest
+from click.testing import CliRunner
+
+from paidonce.cli import main
+from paidonce.local import kafka, postgres
+from paidonce.local.ports import HOST, free_ports
+
+
+@pytest.fixture
+def refusal(tmp_path):
+    CliRunner().invoke(main, ["init", "--dir", str(tmp_path)])
+
+    def refusal(*arguments, **environment):
+        result = CliRunner().invoke(main, [*arguments, "--dir", str(tmp_path)], env=environment)
+        assert result.exit_code == 2, result.output
+        (line,) = result.stderr.splitlines()
+        return line
+
+    return refusal
+
+
+def test_made_up_money_is_never_sent_in_live_mode(refusal):
+    assert "live deployment" in refusal("send", "shop", PAIDONCE_MODE="live")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["shpo"], 'Did you mean "shop"?'),
+        (["shop", "--amount", "19,99"], "plain decimal"),
+        (["shop", "--amount", "19.999"], "19.999"),
+        (["shop", "--amount", "0"], "more than zero"),
+        (["shop", "--currency", "dollars"], "unknown currency"),
+    ],
+)
+def test_send_names_what_is_wrong_with_an_event(refusal, arguments, said):
+    assert said in refusal("send", *arguments)
+
+
+def test_send_says_what_to_start_when_no_ingress_answers(refusal):
+    assert "paidonce dev" in refusal("send", "shop", PAIDONCE_INGRESS__PORT=str(free_ports()))
+
+
+def test_dev_names_a_port_that_is_in_use(refusal):
+    port = free_ports(5)
+    with socket.create_server((HOST, port + 3)):
+        assert f"Port {port + 3}, needed for Postgres" in refusal("dev", "--port", str(port))
+
+
+def test_dev_says_how_to_get_java(refusal):
+    kafka.find_java.cache_clear()
+
+    assert "apt install default-jre-headless" in refusal("dev", PATH="", JAVA_HOME="")
+
+
+def test_dev_says_how_to_get_postgres(refusal, monkeypatch):
+    kafka.find_java()
+    postgres.find_programs.cache_clear()
+    monkeypatch.setattr(postgres, "PROGRAM_FOLDERS", ())
+
+    assert "apt install postgresql" in refusal("dev", PATH="")

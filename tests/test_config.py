@@ -1,0 +1,171 @@
+import pytest
+
+from paidonce import config
+from paidonce.config import starter
+from providers import PROVIDERS
+from schemas.errors import Problem
+
+SECRET = "hunter2-hunter2"
+SHOP = f'mode = "test"\n[sources.shop]\nprovider = "generic"\nsecrets = ["{SECRET}"]\n'
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text=None, without=(), **environment):
+        if text is not None:
+            data = text if isinstance(text, bytes) else text.encode()
+            (tmp_path / "paidonce.toml").write_bytes(data)
+        return config.load(tmp_path, without=without, environment=environment)
+
+    return load
+
+
+def revealed(secrets):
+    return [secret.get_secret_value() for secret in secrets]
+
+
+def test_a_source_keeps_its_providers_own_keys(load):
+    shop = load(SHOP + 'merchant_id = "m_1"').sources["shop"]
+
+    assert type(shop) is PROVIDERS["generic"].settings_type
+    assert shop.merchant_id == "m_1"
+
+
+def test_a_file_saved_on_windows_means_the_same(load):
+    assert load(SHOP.replace("\n", "\r\n").encode("utf-8-sig")) == load(SHOP)
+
+
+def test_secrets_come_from_the_environment_from_files_or_as_written(load, tmp_path):
+    (tmp_path / "old.key").write_bytes("from a file\r\n".encode("utf-8-sig"))
+    text = SHOP.replace(f'"{SECRET}"', '"env:NEW", "ENV:NEW", "file:old.key", "as:written"')
+
+    secrets = load(text, NEW="exported").sources["shop"].secrets
+
+    assert revealed(secrets) == ["exported", "exported", "from a file", "as:written"]
+
+
+def test_every_setting_can_come_from_the_environment(load, tmp_path):
+    settings = load(
+        PAIDONCE_MODE="live",
+        PAIDONCE_KAFKA__BROKERS="a:9092,b:9092",
+        PAIDONCE_KAFKA__CA_FILE="ca.pem",
+        PAIDONCE_INGRESS__PORT="81",
+        PAIDONCE_SEALING__KEYS='["env:KEY", "older"]',
+        PAIDONCE_SOURCES__SHOP__PROVIDER="generic",
+        PAIDONCE_SOURCES__SHOP__SECRETS="one secret, with a comma",
+        PAIDONCE_SOURCES__SHOP__AMOUNT_FROM_ORDER="true",
+        KEY="newer",
+    )
+
+    assert (settings.mode, settings.ingress.port) == ("live", 81)
+    assert settings.kafka.brokers == "a:9092,b:9092"
+    assert settings.kafka.ca_file == str(tmp_path / "ca.pem")
+    assert revealed(settings.sealing.keys) == ["newer", "older"]
+    assert revealed(settings.sources["shop"].secrets) == ["one secret, with a comma"]
+    assert settings.sources["shop"].amount_from_order is True
+
+
+def test_the_environment_wins_over_the_file_key_by_key(load):
+    text = SHOP.replace("shop", "EU-shop") + 'merchant_id = "m_1"'
+
+    sources = load(text, PAIDONCE_SOURCES__EU_SHOP__SECRETS="exported").sources
+
+    assert list(sources) == ["EU-shop"]
+    assert revealed(sources["EU-shop"].secrets) == ["exported"]
+    assert sources["EU-shop"].merchant_id == "m_1"
+
+
+def test_variables_that_are_no_settings_are_left_alone(load):
+    others = ["API_TOKEN", "TEST_KAFKA", "DIR", "API", "API_PORT", "SOURCES"]
+
+    assert load(SHOP, **{f"PAIDONCE_{name}": "x" for name in others}) == load(SHOP)
+
+
+def test_a_role_needs_no_secret_that_it_does_not_use(load):
+    text = SHOP + '[database]\nurl = "env:UNSET"'
+
+    assert load(text, without=["database"]).database.url is None
+    with pytest.raises(Problem, match="UNSET"):
+        load(text)
+
+
+def test_a_new_folder_is_in_test_mode_with_private_secrets_of_its_own(load, tmp_path):
+    written = starter.write_missing(tmp_path)
+    starter.write_missing(tmp_path / "other")
+    ours, theirs = load(), config.load(tmp_path / "other", environment={})
+
+    assert ours.mode == "test"
+    assert [path.stat().st_mode & 0o777 for path in written] == [0o600] * 3
+    assert {source.provider for source in ours.sources.values()} == {"stripe", "generic"}
+    assert ours.api.token != theirs.api.token
+    assert ours.sealing.keys != theirs.sealing.keys
+    assert all(ours.sources[name].secrets != theirs.sources[name].secrets for name in ours.sources)
+    assert starter.write_missing(tmp_path) == []
+    assert load() == ours
+
+
+def test_a_token_in_the_file_wins_over_the_generated_one(load, tmp_path):
+    starter.write_missing(tmp_path)
+
+    assert revealed([load(SHOP + '[api]\ntoken = "mine"').api.token]) == ["mine"]
+
+
+def with_secret(value):
+    return SHOP.replace(f'["{SECRET}"]', value)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (None, ["no paidonce.toml", "paidonce init"]),
+        ("", ["mode", "missing", '"live", "test"']),
+        ('mode = "Live"', ['mode = "Live"', 'Did you mean "live"?']),
+        ('[api]\nmode = "live"', ["api.mode", "above the first [section]"]),
+        (SHOP + "[alert]\nx = 1", ["alert:", 'Did you mean "alerts"?']),
+        (SHOP + "[api]\nport = 70000", ["api.port = 70000", "65535"]),
+        (SHOP + '[alerts]\nunknown_order_seconds = "10m"', ['= "10m"', "whole number"]),
+        (SHOP + f'[api]\ntokn = "{SECRET}"', ["api.tokn", 'Did you mean "token"?']),
+        (f'token = "{SECRET}"\n' + SHOP, ["token", "under [api]"]),
+        (f'database = "postgres://u:{SECRET}@h"\n' + SHOP, ["database", "section"]),
+        (f'mode = "test"\nsources = "{SECRET}"', ["sources", "section"]),
+        (SHOP + "merchant_id = 42", ["sources.shop.merchant_id = 42", "quotes"]),
+        (SHOP.replace("generic", "strip"), ['provider = "strip"', 'Did you mean "stripe"?']),
+        (SHOP.replace('provider = "generic"', ""), ["sources.shop.provider", "missing"]),
+        (SHOP.replace("secrets", "secret"), ["sources.shop.secret:", 'Did you mean "secrets"?']),
+        (SHOP.replace("secrets", "#"), ["sources.shop.secrets", "missing", "env:NAME"]),
+        (SHOP.replace(".shop", ""), ["sources.provider", "[sources.shop]"]),
+        (SHOP.replace("shop", '"my shop"'), ["sources.my shop", "Rename"]),
+        (with_secret("[]"), ["sources.shop.secrets", "empty"]),
+        (with_secret('[" "]'), ["sources.shop.secrets[0]", "empty"]),
+        (with_secret('["env:EMPTY"]'), ["EMPTY is empty"]),
+        (with_secret('["a", "env:UNSET"]'), ["secrets[1]", "UNSET is not set"]),
+        (with_secret('["file:gone"]'), ["gone cannot be read"]),
+        (with_secret("[20202020]"), ["secrets[0]: it is not text"]),
+        (with_secret(SECRET), ["not valid TOML", "line 4", "quotes"]),
+        (SHOP.encode("utf-16"), ["not UTF-8", "Save it again"]),
+    ],
+)
+def test_a_mistake_is_one_line_with_its_key_and_its_fix_and_no_secret(load, text, said):
+    with pytest.raises(Problem) as refusal:
+        load(text, EMPTY="")
+
+    message = str(refusal.value)
+    assert [words for words in said if words not in message] == [], message
+    assert SECRET not in message
+    assert "\n" not in message
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "said"),
+    [
+        ("PAIDONCE_KAFAK__PASSWORD", SECRET, 'Did you mean "kafka"?'),
+        ("PAIDONCE_API__PORT", "eighty", 'api.port = "eighty"'),
+        ("PAIDONCE_SEALING__KEYS", f"[{SECRET}]", "list"),
+    ],
+)
+def test_a_mistake_in_the_environment_names_its_variable(load, variable, value, said):
+    with pytest.raises(Problem, match=f"^{variable}: ") as refusal:
+        load(SHOP, **{variable: value})
+
+    assert said in str(refusal.value)
+    assert SECRET not in str(refusal.value)

@@ -35,6 +35,10 @@ def test_a_file_saved_on_windows_means_the_same(load):
     assert load(SHOP.replace("\n", "\r\n").encode("utf-8-sig")) == load(SHOP)
 
 
+def test_a_choice_may_be_in_any_letter_case(load):
+    assert load(SHOP.replace("test", "TEST").replace("generic", "Generic")) == load(SHOP)
+
+
 def test_secrets_come_from_the_environment_from_files_or_as_written(load, tmp_path):
     (tmp_path / "old.key").write_bytes("from a file\r\n".encode("utf-8-sig"))
     text = SHOP.replace(f'"{SECRET}"', '"env:NEW", "ENV:NEW", "file:old.key", "as:written"')
@@ -119,7 +123,7 @@ def with_secret(value):
     [
         (None, ["no paidonce.toml", "paidonce init"]),
         ("", ["mode", "missing", '"live", "test"']),
-        ('mode = "Live"', ['mode = "Live"', 'Did you mean "live"?']),
+        ('mode = "lve"', ['mode = "lve"', 'Did you mean "live"?']),
         ('[api]\nmode = "live"', ["api.mode", "above the first [section]"]),
         (SHOP + "[alert]\nx = 1", ["alert:", 'Did you mean "alerts"?']),
         (SHOP + "[api]\nport = 70000", ["api.port = 70000", "65535"]),

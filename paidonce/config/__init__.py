@@ -65,23 +65,23 @@ def load(
 
     sources = table.get("sources")
     if isinstance(sources, dict):
-        table["sources"] = {
-            name: check(_source_type(name, source, variables), source, "sources", name)
-            for name, source in sources.items()
-        }
+        for name, source in sources.items():
+            provider = _provider_of(name, source, variables)
+            model = PROVIDERS[provider].settings_type
+            sources[name] = check(model, source | {"provider": provider}, "sources", name)
     return check(Settings, table)
 
 
-def _source_type(name: str, source: object, variables: layers.Variables) -> type[SourceSettings]:
+def _provider_of(name: str, source: object, variables: layers.Variables) -> str:
     if not isinstance(source, dict):
         raise mistakes.at(
             ("sources", name), variables, "each source needs a section, such as [sources.shop]"
         )
     provider = source.get("provider")
-    if not isinstance(provider, str) or provider not in PROVIDERS:
+    if not isinstance(provider, str) or provider.lower() not in PROVIDERS:
         fix = mistakes.one_of(provider, sorted(PROVIDERS))
         raise mistakes.at(("sources", name, "provider"), variables, fix, provider)
-    return PROVIDERS[provider].settings_type
+    return provider.lower()
 
 
 def _generated_secrets(directory: Path) -> Table:

@@ -34,8 +34,8 @@ def from_file(path: Path) -> Table | None:
         raise Problem(f"{path} cannot be read: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
         raise Problem(
-            f'{path} is not valid TOML: {error}. Write each key once, as key = "text" in straight '
-            "quotes, and double any backslash."
+            f'{path} is not valid TOML: {error}. Write each key once, as key = "text" with plain '
+            "spaces and straight quotes, and double any backslash."
         ) from None
 
 

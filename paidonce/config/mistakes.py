@@ -3,13 +3,13 @@
 import difflib
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from paidonce.config.layers import CONFIG_FILE, Variables
-from paidonce.config.shapes import holds_list, holds_secret, parts_of, section_type
+from paidonce.config.shapes import choices_of, holds_list, holds_secret, section_type
 from schemas.errors import Problem
 
 Place = Sequence[str | int]
@@ -78,8 +78,7 @@ def _find(model: type[BaseModel], place: Place) -> tuple[type[BaseModel], Any]:
 
 def _fix(error: ErrorDetails, annotation: Any) -> str:
     kind = error["type"]
-    literals = [part for part in parts_of(annotation) if get_origin(part) is Literal]
-    choices = [str(choice) for literal in literals for choice in get_args(literal)]
+    choices = choices_of(annotation)
     if choices and kind in ("missing", "literal_error"):
         return one_of(None if kind == "missing" else error["input"], choices)
     if kind == "value_error":

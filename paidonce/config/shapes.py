@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, SecretStr
 
@@ -33,8 +33,17 @@ def holds_list(annotation: Any) -> bool:
     return any(get_origin(part) in (tuple, list, set, frozenset) for part in parts_of(annotation))
 
 
+def choices_of(annotation: Any) -> list[str]:
+    literals = (part for part in parts_of(annotation) if get_origin(part) is Literal)
+    return [str(choice) for literal in literals for choice in get_args(literal)]
+
+
 def fit(model: type[BaseModel], table: dict[str, Any], directory: Path) -> dict[str, Any]:
-    """Let one value stand for a list of one, and anchor each `*_file` path in `directory`."""
+    """Read values as people mean them.
+
+    One value stands for a list of one, a `*_file` path starts from `directory`, and a choice may
+    be in any letter case.
+    """
     fitted = dict(table)
     for key, field in model.model_fields.items():
         value = table.get(key)
@@ -44,6 +53,9 @@ def fit(model: type[BaseModel], table: dict[str, Any], directory: Path) -> dict[
             fitted[key] = _as_list(value)
         elif isinstance(value, str) and key.endswith("_file"):
             fitted[key] = str(directory / Path(value).expanduser())
+        elif isinstance(value, str):
+            spellings = {choice.lower(): choice for choice in choices_of(field.annotation)}
+            fitted[key] = spellings.get(value.lower(), value)
     return fitted
 
 

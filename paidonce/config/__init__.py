@@ -13,7 +13,7 @@ from paidonce.config.layers import CONFIG_FILE, Table
 from paidonce.local.addresses import published_addresses
 from providers import PROVIDERS
 from schemas.errors import Problem
-from schemas.settings import Settings, SourceSettings
+from schemas.settings import Settings
 
 __all__ = ["API_TOKEN_FILE", "CONFIG_FILE", "SEALING_KEY_FILE", "load"]
 

@@ -1,11 +1,12 @@
-"""What a provider's module supplies: verify a request, read its facts, make one up."""
+"""What a provider's module supplies: verify a request, read its facts, make one up, ask."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
+from providers.api import Api
 from schemas.facts import Reading
 from schemas.settings import Mode, SourceSettings
 
@@ -61,6 +62,31 @@ class MadeUp(Struct, frozen=True, kw_only=True):
     currency: str
 
 
+class Asked(Struct, frozen=True):
+    """What we know of a payment that we ask the provider about."""
+
+    payment_id: str
+    order_id: str | None = None
+    question: str | None = None
+    """The key of the open `Question`, which the answer's facts must `Answer`."""
+
+
+class Line(Struct, frozen=True):
+    """One movement of money in the provider's own books, for the daily totals."""
+
+    payment_id: str
+    movement: Literal["payment", "refund", "dispute", "fee"]
+    amount: int
+    """Positive in the movement's usual direction; negative for a refund that came back."""
+    currency: str
+    at: int
+    """Microseconds since the Unix epoch."""
+
+
+class Unsupported(Exception):
+    """The provider's API cannot answer this kind of question."""
+
+
 S = TypeVar("S", bound=SourceSettings)
 
 
@@ -72,6 +98,8 @@ class Provider(ABC, Generic[S]):
     """The lower-case names of the headers that `verify` needs."""
     acknowledgement: ClassVar[bytes] = b"stored\n"
     events_to_enable: ClassVar[tuple[str, ...]] = ()
+    history_days: ClassVar[int | None] = None
+    """How far back `list_events` reaches, where there is a limit."""
 
     def __init__(self, source: str, settings: S, mode: Mode) -> None:
         self.source = source
@@ -99,3 +127,29 @@ class Provider(ABC, Generic[S]):
     @abstractmethod
     def make_up(self, event: MadeUp, now_seconds: int) -> Request:
         """A signed request such as the provider would send."""
+
+    # The rest needs an `api_key`. What it returns travels through Kafka like a webhook, and comes
+    # back to `read_answer`. Calls raise `providers.api.ApiError`.
+
+    def api(self) -> Api:
+        raise Unsupported
+
+    def read_answer(self, body: bytes) -> Reading:
+        """Like `read`, but a webhook can never get here, so it cannot pose as an answer."""
+        raise Unreadable("this provider has no API answers")
+
+    def ask(self, api: Api, payment: Asked) -> list[Verified]:
+        """One payment as the provider sees it now. Empty if the provider does not know it."""
+        raise Unsupported
+
+    def ask_order(self, api: Api, order_id: str, provider_ref: str | None) -> list[Verified]:
+        """The payments made for an order, of which we may never have heard."""
+        raise Unsupported
+
+    def list_events(self, api: Api, since_seconds: int, until_seconds: int) -> Iterator[Verified]:
+        """Everything that happened in a period, a page at a time."""
+        raise Unsupported
+
+    def list_lines(self, api: Api, since_seconds: int, until_seconds: int) -> Iterator[Line]:
+        """The provider's own books for a period, a page at a time."""
+        raise Unsupported

@@ -8,10 +8,11 @@ import msgspec
 from msgspec import Meta, Struct
 
 from providers.base import MadeUp, Provider, Request, Unreadable, Verified
-from providers.reading import BAD_CONTENT, MALFORMED, microseconds
+from providers.reading import BAD_CONTENT, MALFORMED
 from providers.signatures import Tolerance, hex_hmac, require_fresh, require_match
 from schemas import chains, facts, money
 from schemas.facts import Fact, Reading
+from schemas.moments import microseconds
 from schemas.settings import SourceSettings
 
 _TIMESTAMP = "x-webhook-timestamp"
@@ -122,7 +123,9 @@ class Generic(Provider[GenericSettings]):
             return
         amount = self._amount(event, currency)
         given = event.transfer
-        transfer = given and chains.normalise(given.chain, given.hash, given.index, given.to)
+        transfer = (
+            chains.normalise(given.chain, given.hash, given.index, given.to) if given else None
+        )
         if kind == "payment.settled":
             reference = event.reference or None
             if event.payment_id is None:

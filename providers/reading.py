@@ -1,37 +1,32 @@
-"""Help with reading a provider's JSON, and the check that every reading passes."""
+"""From a notice to a reading that is safe to store, whichever provider it came from."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 
-from providers.base import Unreadable
+from providers.base import Provider, Unreadable
 from schemas.chains import BadTransfer
 from schemas.facts import DisputeMove, Fee, Reading
 from schemas.money import BadMoney
 from schemas.names import MAX_LENGTH, is_name
+from schemas.notices import Notice
 
 MALFORMED = (msgspec.DecodeError, UnicodeError, RecursionError)
 """What decoding a body can raise."""
 BAD_CONTENT = (*MALFORMED, BadMoney, BadTransfer)
 """Errors whose message names a field or an amount, and so is fit for `Unreadable`."""
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEAR_9000 = 221_845_392_000_000_000
 _NAMES = ("id", "order_id", "ref", "reference", "invoice_id", "dispute_id", "customer")
 _AMOUNTS = ("amount", "total", "due")
 _TIMES = ("at", "period_end", "previous_period_end")
 
 
-def microseconds(moment: datetime) -> int:
-    """Since the Unix epoch. A time with no zone is taken as UTC."""
-    aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return (aware - _EPOCH) // timedelta(microseconds=1)
-
-
-def checked(reading: Reading) -> Reading:
-    """Refuse a reading that could not be stored, or that would move money the wrong way."""
+def read_notice(provider: Provider[Any], notice: Notice) -> Reading:
+    """Raise `Unreadable` too for what could not be stored, or would move money the wrong way."""
+    read = provider.read if notice.origin == "webhook" else provider.read_answer
+    reading = read(notice.body)
     try:
         _name(reading.event_id)
         _name(reading.event_type)

@@ -1,0 +1,147 @@
+"""What subscribers receive: CloudEvents 1.0 in structured JSON, with no personal data.
+
+Amounts are decimal strings in major units. A field may be added; none may be removed, renamed
+or made optional within one schema version.
+"""
+
+from datetime import datetime
+from typing import Annotated, Generic, Literal, TypeVar, get_args
+
+from msgspec import Meta, Struct
+
+from schemas.facts import SubscriptionStatus
+
+SCHEMA_VERSION = 1
+CONTENT_TYPE = "application/cloudevents+json"
+
+Topic = Literal["payments", "orders", "accounts", "subscriptions", "alerts"]
+PaymentStatus = Literal[
+    "pending",
+    "authorized",
+    "failed",
+    "cancelled",
+    "expired",
+    "paid",
+    "partially_refunded",
+    "refunded",
+    "disputed",
+    "charged_back",
+]
+OrderStatus = Literal["open", "paid", "cancelled", "refunded"]
+Movement = Literal["payment", "refund", "dispute", "fee"]
+
+Decimal = Annotated[
+    str, Meta(pattern=r"^[0-9]+(\.[0-9]+)?$", description="Major units, with no exponent.")
+]
+Cause = Annotated[
+    str,
+    Meta(
+        description="What led to it: `webhook:`, `inquiry:`, `reconciliation:` or `replay:` and "
+        "an event id; `order:` and an order id; `decision:` and its id; or `timer`."
+    ),
+]
+Version = Annotated[int, Meta(ge=1, description="Rises by one with each event of this key.")]
+
+
+class PaymentData(Struct, gc=False):
+    """What the provider says of a payment, wherever its money was placed."""
+
+    source: str
+    payment_id: str
+    version: Version
+    status: PaymentStatus
+    currency: str | None
+    captured: Decimal
+    refunded: Decimal
+    order_id: str | None
+    cause: Cause
+
+
+class OrderData(Struct, gc=False):
+    """An order was paid, lost its money, got it back, or was cancelled."""
+
+    order_id: str
+    version: Version
+    status: OrderStatus
+    amount: Decimal | None
+    currency: str
+    account: str
+    source: str | None
+    payment_id: str | None
+    cause: Cause
+
+
+class AccountData(Struct, gc=False):
+    """One ledger entry, seen from one account. Credits less debits are the balance."""
+
+    account: str
+    amount: Decimal
+    currency: str
+    movement: Movement
+    source: str
+    payment_id: str
+    order_id: str | None
+    cause: Cause
+
+
+class SubscriptionData(Struct, gc=False):
+    """A subscription's newest state."""
+
+    source: str
+    subscription_id: str
+    version: Version
+    status: SubscriptionStatus
+    entitled: bool
+    customer: str
+    plans: tuple[str, ...]
+    period_end: datetime | None
+    cause: Cause
+
+
+class AlertData(Struct, gc=False):
+    """Something that needs, or needed, a person."""
+
+    id: str
+    kind: str
+    source: str | None
+    payment_id: str | None
+    message: str
+
+
+D = TypeVar("D")
+
+
+class Event(Struct, Generic[D], gc=False):
+    id: Annotated[str, Meta(description="The same whenever this change is worked out again.")]
+    type: str
+    subject: Annotated[str, Meta(description="Also the Kafka key.")]
+    time: datetime
+    data: D
+    source: str = "paidonce"
+    specversion: Literal["1.0"] = "1.0"
+    datacontenttype: Literal["application/json"] = "application/json"
+    schemaversion: int = SCHEMA_VERSION
+
+
+AnyEvent = (
+    Event[PaymentData]
+    | Event[OrderData]
+    | Event[AccountData]
+    | Event[SubscriptionData]
+    | Event[AlertData]
+)
+
+TOPICS: dict[type, Topic] = {
+    PaymentData: "payments",
+    OrderData: "orders",
+    AccountData: "accounts",
+    SubscriptionData: "subscriptions",
+    AlertData: "alerts",
+}
+TYPES: dict[Topic, tuple[str, ...]] = {
+    "payments": tuple(f"payment.{status}" for status in get_args(PaymentStatus)),
+    "orders": ("order.paid", "order.refunded", "order.reinstated", "order.cancelled"),
+    "accounts": ("account.credited", "account.debited"),
+    "subscriptions": ("subscription.updated", "subscription.ended"),
+    "alerts": ("alert.raised", "alert.resolved"),
+}

@@ -1,0 +1,60 @@
+"""What the `work` table can hold: everything that may move money and is not a notice.
+
+Tasks are stored as JSON under their tags and field names.
+"""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+
+class _Task(Struct, frozen=True, tag=True, tag_field="task", omit_defaults=True):
+    pass
+
+
+class Settle(_Task, frozen=True):
+    """Look at a payment again: its order changed, or a grace period is over."""
+
+    scope: str
+    payment_id: str
+    cause: str
+
+
+class CheckInvoice(_Task, frozen=True):
+    scope: str
+    invoice_id: str
+
+
+class Inquire(_Task, frozen=True):
+    """Ask the provider's API. It is the one task that runs outside a transaction."""
+
+    scope: str
+    payment_id: str
+    source: str
+    order_id: str | None
+    question: str
+
+
+class Replay(_Task, frozen=True):
+    """Read a stored notice again. What it says now supersedes what it said before."""
+
+    source: str
+    account: str
+    event_id: str
+    by: str
+
+
+class Decision(_Task, frozen=True):
+    """What a person decided about a payment's held or contested money."""
+
+    scope: str
+    payment_id: str
+    action: Literal["release", "returned", "reassign"]
+    by: str
+    reason: str
+    order_id: str | None = None
+    received: dict[str, int] = field(default_factory=dict)
+    """What had arrived when they decided, by currency. Later money is not theirs to place."""
+
+
+Task = Settle | CheckInvoice | Inquire | Replay | Decision

@@ -1,0 +1,17 @@
+"""The money rules, as pure functions: no clock and no I/O. docs/money.md tells them in words.
+
+| Module          | The question that it answers                          |
+|-----------------|-------------------------------------------------------|
+| `repeats`       | Have we seen this event before?                       |
+| `claims`        | Who owns this transfer or reference?                  |
+| `money_in`      | How much did the provider collect?                    |
+| `money_out`     | How much went back, and what did the provider keep?   |
+| `status`        | What is the payment's status?                         |
+| `placement`     | Whose money is it, and if we cannot tell, why not?    |
+| `ledger`        | Which entries make the books say so?                  |
+| `orders`        | Is the order paid?                                    |
+| `concerns`      | What must a person be told, and when?                 |
+| `subscriptions` | Which snapshot is the newest?                         |
+| `settling`      | All of the above, in that order, for one payment      |
+| `decisions`     | What does a person's decision change?                 |
+"""

@@ -1,0 +1,117 @@
+"""A transfer or a reference has one owner: the first payment to claim it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from processors.rules.books import Books
+from processors.rules.state import Claim, Payment, Rival
+from schemas.chains import BITCOIN_CASH, Transfer
+from schemas.facts import Capture, Captured, Fact
+
+Verdict = Literal["same", "possibly_same", "different"]
+
+_ONE_ASSET = {"MATIC": "POL"}
+
+
+def compare(
+    a: Transfer, b: Transfer, assets: tuple[str | None, str | None], one_source: bool
+) -> Verdict:
+    """Are two reports one transfer? Different amounts prove nothing: one may be net of a fee."""
+    if (a.chain, a.hash) != (b.chain, b.hash):
+        return "different"
+    if a.family in ("lightning", "xrpl"):
+        return "same"
+    indexed = a.index is not None and b.index is not None
+    if indexed and a.family == "bip122":
+        return "same" if a.index == b.index else "different"
+    if _paid_different_people(a, b, one_source):
+        return "different"
+    first, second = (_ONE_ASSET.get(asset, asset) if asset else None for asset in assets)
+    if first and second and first != second:
+        return "different"
+    # Sources count logs in different ways, so only one source's own indexes can be compared.
+    if indexed and one_source and a.index != b.index:
+        return "different"
+    return "possibly_same"
+
+
+def _paid_different_people(a: Transfer, b: Transfer, one_source: bool) -> bool:
+    if not a.recipient or not b.recipient or a.recipient == b.recipient:
+        return False
+    if a.family == "solana":
+        return one_source  # One source may name the wallet, and another its token account.
+    if a.chain == BITCOIN_CASH:
+        return a.recipient[0].isdigit() == b.recipient[0].isdigit()  # Each has two spellings.
+    return True
+
+
+def exact_key(claim: Claim) -> str | None:
+    """Equal for claims that are certainly the same money. The database allows it one owner."""
+    transfer = claim.transfer
+    if transfer is None or transfer.family in ("lightning", "xrpl"):
+        return claim.key
+    if transfer.family == "bip122" and transfer.index is not None:
+        return f"{claim.key}\n{transfer.index}"
+    return None
+
+
+def claims_in(scope: str, facts: Iterable[Fact]) -> Iterator[tuple[str, str, Capture | Captured]]:
+    """The key, the id and the fact of each claim that some facts make."""
+    for fact in facts:
+        if isinstance(fact, (Captured, Capture)):
+            if fact.reference:
+                yield f"{fact.reference}\n{scope}", _reference_id(fact.reference), fact
+            if fact.transfer:
+                yield f"{fact.transfer.hash}\n{fact.transfer.chain}", fact.transfer.id, fact
+
+
+def _reference_id(reference: str) -> str:
+    return f"reference {reference}"
+
+
+def rival_for(payment: Payment, fact: Capture | Captured) -> Rival | None:
+    """Who has a better claim to the money of this fact, if anyone."""
+    by_reference = payment.claims.get(_reference_id(fact.reference)) if fact.reference else None
+    return by_reference or (payment.claims.get(fact.transfer.id) if fact.transfer else None)
+
+
+def stake(books: Books, payment: Payment, source: str, facts: Iterable[Fact]) -> None:
+    """Judge each new claim against the earlier ones, and record it."""
+    for key, claim_id, fact in claims_in(payment.scope, facts):
+        if claim_id in payment.claims:
+            continue
+        earlier = books.claims.setdefault(key, [])
+        transfer = fact.transfer if fact.transfer and fact.transfer.id == claim_id else None
+        claim = Claim(
+            key, len(earlier), claim_id, *payment.key, source, fact.currency, transfer, "owner"
+        )
+        rival = None
+        if found := collisions(claim, earlier):
+            verdict, owner = found[0]
+            what = f"transfer {transfer}" if transfer else claim_id
+            rival = Rival(verdict == "same", owner.source, owner.payment_id, what)
+            claim.standing = "duplicate" if rival.certain else "doubtful"
+        payment.claims[claim_id] = rival
+        earlier.append(claim)
+        books.changed_claims.append(claim)
+
+
+def collisions(claim: Claim, others: Iterable[Claim]) -> list[tuple[Verdict, Claim]]:
+    """Other payments' claims to what may be the same money: the surest first."""
+    mine, theirs = [], []
+    for other in others:
+        if other.standing != "duplicate" and (verdict := verdict_on(claim, other)) != "different":
+            if (other.scope, other.payment_id) == (claim.scope, claim.payment_id):
+                mine.append(other)
+            else:
+                theirs.append((verdict, other))
+    if any(twin.standing == "owner" for twin in mine):
+        # Giving more detail of its own transfer does not lose it to those it already beat.
+        theirs = [pair for pair in theirs if pair[1].standing == "owner"]
+    return sorted(theirs, key=lambda pair: (pair[0] != "same", pair[1].standing != "owner"))
+
+
+def verdict_on(a: Claim, b: Claim) -> Verdict:
+    if a.transfer is None or b.transfer is None:
+        return "same"
+    return compare(a.transfer, b.transfer, (a.currency, b.currency), a.source == b.source)

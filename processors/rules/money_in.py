@@ -1,0 +1,114 @@
+"""How much the provider collected. Running totals overlap, and separate sums add up."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from processors.rules import claims
+from processors.rules.state import Concern, Concerns, Facts, Order, Payment, Sums
+from schemas.facts import Capture, Captured, CaptureFailed
+
+_MAX_COMBINATIONS = 4096
+
+
+class Receipts:
+    """A payment's money, with each sum once."""
+
+    __slots__ = ("parts", "totals")
+
+    def __init__(self, facts: Facts, order: Order | None, concerns: Concerns) -> None:
+        totals, parts = facts.of(Captured), facts.of(Capture)
+        if CaptureFailed in facts:
+            failed = {fact.id for fact in facts.of(CaptureFailed)}
+            void = {fact.total for fact in totals if fact.id in failed}
+            totals = [t for t in totals if (t.id not in failed if t.id else t.total not in void)]
+            parts = [part for part in parts if part.id not in failed]
+        self.totals = [
+            Capture("", amount, currency, fact.reference, fact.transfer, fact.on_chain, fact.at)
+            for fact in totals
+            for amount, currency in _total_of(fact, order)
+        ]
+        self.parts = _each_once(parts, concerns) if len(parts) > 1 else parts
+
+    def add_up(self, payment: Payment) -> dict[str, Sums]:
+        sums: dict[str, Sums] = {}
+        for part in self.parts:
+            own = sums.setdefault(part.currency, Sums())
+            own.received += part.amount
+            own.on_chain |= part.on_chain
+        for total in self.totals:
+            own = sums.setdefault(total.currency, Sums())
+            own.received = max(own.received, total.amount)
+            own.on_chain |= total.on_chain
+        if any(payment.claims.values()):
+            for currency, own in sums.items():
+                own.duplicate = self._contested(payment, currency, certain=True)
+                own.received -= own.duplicate
+                own.doubtful = min(self._contested(payment, currency, certain=False), own.received)
+        return sums
+
+    def _contested(self, payment: Payment, currency: str, certain: bool) -> int:
+        def amounts(receipts: Sequence[Capture]) -> list[int]:
+            return [
+                receipt.amount
+                for receipt in receipts
+                if receipt.currency == currency
+                and (rival := claims.rival_for(payment, receipt))
+                and rival.certain == certain
+            ]
+
+        return max([sum(amounts(self.parts)), *amounts(self.totals)])
+
+    def passed_through(self, amount: int, currency: str) -> bool:
+        """Whether the payment came to exactly `amount` before more was captured.
+
+        Captures can be reported in any order, so any combination of them counts.
+        """
+        if any(total.amount == amount and total.currency == currency for total in self.totals):
+            return True
+        reachable = {0}
+        for size in sorted(part.amount for part in self.parts if part.currency == currency):
+            if len(reachable) < _MAX_COMBINATIONS:
+                reachable |= {so_far + size for so_far in reachable if so_far + size <= amount}
+        return amount in reachable
+
+
+def _total_of(fact: Captured, order: Order | None) -> list[tuple[int, str]]:
+    if fact.total is not None and fact.currency:
+        return [(fact.total, fact.currency)]
+    if order and order.amount is not None and fact.currency in (None, order.currency):
+        return [(order.amount, order.currency)]
+    return []
+
+
+def _each_once(parts: Sequence[Capture], concerns: Concerns) -> list[Capture]:
+    """Merge the reports of one capture or transfer. The most exact report stands for them all."""
+    groups: dict[tuple[str, str], list[Capture]] = {}
+    for part in sorted(parts, key=_most_exact_first):
+        name = f"{part.transfer.chain} {part.transfer.hash}" if part.transfer else part.id
+        kept = groups.setdefault((name, part.currency), [])
+        twins = [place for place, other in enumerate(kept) if is_twin(part, other)]
+        for place in twins:
+            kept[place] = replace(kept[place], at=max(kept[place].at, part.at))
+        if not twins:
+            kept.append(part)
+        elif part.amount not in (sum(kept[i].amount for i in twins), kept[twins[0]].amount):
+            concerns[f"two amounts {name}"] = Concern(
+                "needs_review",
+                f"{name} was reported with two amounts and is counted once. "
+                "Check at the provider what really arrived.",
+            )
+    return [part for kept in groups.values() for part in kept]
+
+
+def _most_exact_first(part: Capture) -> tuple[object, ...]:
+    transfer = part.transfer
+    vague = (transfer.index is None, transfer.recipient is None) if transfer else (True, True)
+    return vague, -part.amount, part.id, part.reference is None, part.reference or ""
+
+
+def is_twin(a: Capture, b: Capture) -> bool:
+    """Within one payment, what may be the same transfer is the same transfer."""
+    if a.transfer and b.transfer:
+        return claims.compare(a.transfer, b.transfer, (a.currency, b.currency), True) != "different"
+    return a.id == b.id

@@ -1,0 +1,32 @@
+"""One sum is credited once. A repeat is judged by its facts, not by its bytes."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from schemas.facts import Capture, Captured, Fact, Pin, Reading, Reorg
+
+MAX_FACTS = 2000
+"""Per payment. Settling reads them all, so this bounds the work that one notice can cause."""
+
+
+def say_the_same(first: Reading, second: Reading) -> bool:
+    """Whether two deliveries of one event id agree. A sender may stamp each with a new time."""
+    return _content(first) == _content(second)
+
+
+def _content(reading: Reading) -> object:
+    facts = {
+        replace(fact, at=0) if isinstance(fact, Capture | Captured | Reorg) else fact
+        for fact in reading.facts
+    }
+    snapshot = reading.subscription and replace(reading.subscription, at=0)
+    return reading.payment_id, facts, snapshot, reading.invoice
+
+
+def breaks_a_pin(known: Iterable[Fact], offered: Iterable[Fact]) -> bool:
+    """Whether an event changes something that its payment was first seen with."""
+    pins = {fact.key: fact.value for fact in offered if type(fact) is Pin}
+    return bool(pins) and any(
+        type(fact) is Pin and pins.get(fact.key, fact.value) != fact.value for fact in known
+    )

@@ -1,0 +1,194 @@
+"""The one function that moves money, `settle`, and the way from a notice's facts into it."""
+
+from collections.abc import Sequence
+
+from processors.rules import (
+    claims,
+    concerns,
+    invoices,
+    ledger,
+    money_out,
+    orders,
+    placement,
+    subscriptions,
+)
+from processors.rules.books import Books, Cause
+from processors.rules.money_in import Receipts
+from processors.rules.placement import Destination
+from processors.rules.state import Concerns, Facts, Order, Payer, Payment, Sums
+from processors.rules.status import status_of
+from schemas.events import Event, OrderStatus, PaymentData
+from schemas.facts import Billed, Fact, Progress, Question, Reading
+from schemas.money import to_text
+from schemas.names import HELD, derive_id
+from schemas.work import Inquire
+
+Before = dict[str, tuple[OrderStatus, Payer | None]]
+"""How each order stood when this cause first touched it."""
+
+
+def apply(books: Books, scope: str, source: str, reading: Reading, cause: Cause) -> None:
+    """Take in what a new event says."""
+    if reading.subscription:
+        subscriptions.observe(books, scope, source, reading.subscription, cause)
+    invoice = None
+    if reading.invoice:
+        invoice = invoices.invoice_for(books, (scope, reading.invoice.id), source)
+        invoice.paid = invoice.paid or reading.invoice
+    if reading.payment_id and reading.facts:
+        key = scope, reading.payment_id
+        payment = books.payments.get(key)
+        if payment is None:
+            payment = books.payments[key] = Payment(scope, reading.payment_id, [source])
+        elif source not in payment.sources:
+            payment.sources.append(source)
+        learn(books, payment, source, reading.facts, cause)
+        settle(books, payment, cause)
+    if invoice:
+        for payment_id in invoice.payment_ids:
+            settle(books, books.payments[scope, payment_id], cause)
+        invoices.check(books, invoice, cause)
+
+
+def learn(books: Books, payment: Payment, source: str, facts: Sequence[Fact], cause: Cause) -> None:
+    """Add facts to a payment's set."""
+    for fact in facts:
+        if fact not in payment.facts:
+            payment.facts.append(fact)
+            if type(fact) is Question:
+                named, _ = placement.order_keys(payment.id, (*payment.facts, *facts))
+                task = Inquire(*payment.key, source, min(named, default=None), fact.key)
+                books.work.append((cause.at, task))
+    claims.stake(books, payment, source, facts)
+
+
+def settle(books: Books, payment: Payment, cause: Cause, before: Before | None = None) -> None:
+    """Bring a payment's entries, order, alerts and events in line with its facts.
+
+    It is safe to call at any time: when nothing has changed, it does nothing.
+    """
+    before = before or {}
+    _settle_one(books, payment, cause, before)
+    for order_id, (was, payer) in list(before.items()):
+        order = books.orders[order_id]
+        for waiting in list(order.waiting):
+            if order.status != "paid":  # The first payment went back: the next takes its place.
+                _settle_one(books, books.payments[waiting.key], cause, before)
+        if payer and payer != order.payer:
+            _settle_one(books, books.payments[payer.key], cause, before)
+        if order.status != was:
+            orders.announce(books, order, was, payer, cause)
+
+
+def work_out(
+    books: Books, payment: Payment, facts: Facts, found: Concerns
+) -> tuple[Destination, Receipts, dict[str, Sums]]:
+    """Where a payment's money belongs, and how much of it there is."""
+    destination = Destination(books, payment, facts)
+    receipts = Receipts(facts, destination.order, found)
+    sums = receipts.add_up(payment)
+    money_out.subtract(sums, payment, facts, receipts, found)
+    return destination, receipts, dict(sorted(sums.items())) if len(sums) > 1 else sums
+
+
+def _settle_one(books: Books, payment: Payment, cause: Cause, before: Before) -> None:
+    books.changed_payments.add(payment.key)
+    facts = Facts(payment.facts)
+    found: Concerns = {}
+
+    # 1. How much came in, and how much went back?
+    destination, receipts, sums = work_out(books, payment, facts, found)
+    touched: dict[str, Order] = {
+        c.order_id: books.orders[c.order_id] for c in payment.credits if c.order_id
+    }
+    if destination.order:
+        touched[destination.order.id] = destination.order
+    for order in touched.values():
+        before.setdefault(order.id, (order.status, order.payer))
+
+    # 2. Whose is it?
+    if payment.credits:
+        placement.keep_credits(books, payment, sums)
+    reasons = {
+        currency: placement.place(books, payment, facts, receipts, destination, currency, own)
+        for currency, own in sums.items()
+    }
+    payment.order_id = (
+        destination.order.id if destination.order else min(destination.named, default=None)
+    )
+
+    # 3. Make the ledger say so.
+    standing, remains = ledger.what_should_stand(payment.credits, sums)
+    ledger.book(books, payment, standing, cause)
+
+    # 4. Held money that has since gone back needs nobody's attention.
+    waits = False
+    for currency, reason in reasons.items():
+        if reason and ledger.held_by_currency(payment).get(currency, 0) > 0:
+            found[f"{HELD} {currency}"] = reason
+            waits |= reason.kind == "order_paid_twice"
+    for order in touched.values():
+        orders.follow_money(order, payment, remains, sums)
+        if waits or order.waiting:
+            orders.queue(order, payment, waits and order is destination.order)
+        if order.amount is not None:
+            books.changed_orders.add(order.id)
+
+    # 5. Tell subscribers and people.
+    _publish(books, payment, facts, sums, cause)
+    concerns.about_facts(books, payment, facts, receipts, destination, sums, found)
+    if found or payment.concerns:
+        concerns.track(books, payment, found, cause)
+    for billed in facts.of(Billed):
+        if billed.invoice_id:
+            invoices.link(books, billed.invoice_id, payment, cause)
+    unsettled = any(reasons.values()) or "no amount" in found or len(destination.named) > 1
+    payment.watching = None
+    if unsettled:
+        payment.watching = watch_keys([*destination.named, *touched], destination.refs)
+
+
+def watch_keys(order_ids: Sequence[str], refs: Sequence[str]) -> list[str]:
+    return sorted({f"id {name}" for name in order_ids} | {f"ref {ref}" for ref in refs})
+
+
+def _publish(
+    books: Books, payment: Payment, facts: Facts, sums: dict[str, Sums], cause: Cause
+) -> None:
+    currency = _main_currency(payment, facts, sums)
+    own = sums.get(currency or "") or Sums()
+    now = status_of(facts, own), currency, own.received + own.duplicate, own.refunded
+    if payment.version and now == (
+        payment.status,
+        payment.currency,
+        payment.captured,
+        payment.refunded,
+    ):
+        return
+    payment.status, payment.currency, payment.captured, payment.refunded = now
+    payment.version += 1
+    data = PaymentData(
+        payment.source,
+        payment.id,
+        payment.version,
+        payment.status,
+        currency,
+        to_text(payment.captured, currency or ""),
+        to_text(payment.refunded, currency or ""),
+        payment.order_id,
+        cause.label,
+    )
+    event_id = derive_id(f"payment\n{payment.scope}\n{payment.id}\n{payment.version}")
+    subject = f"{payment.source}:{payment.id}"
+    books.events.append(Event(event_id, f"payment.{payment.status}", subject, cause.moment, data))
+
+
+def _main_currency(payment: Payment, facts: Facts, sums: dict[str, Sums]) -> str | None:
+    """Nearly every payment has one currency. Where it has more, the one that was credited."""
+    if payment.credits:
+        return payment.credits[0].currency
+    for currency, own in sums.items():
+        if own.received or own.duplicate:
+            return currency
+    stated = [fact.currency for fact in facts.of(Progress) if fact.currency]
+    return min(stated or sums, default=None)

@@ -1,0 +1,157 @@
+"""The webhook port: bound the request, verify it, seal it, and answer once Kafka has it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from confluent_kafka import KafkaException
+
+from ingress.bodies import MAX_BODY_BYTES, BodyReader, NoBody, Receive, too_large
+from ingress.tally import Counts
+from providers import sources_of
+from providers.base import Provider, Refused, Request
+from schemas.errors import Problem
+from schemas.notices import Notice
+from schemas.settings import Settings
+from transport.producer import LoopProducer
+from transport.topics import NOTICES, TALLIES, Cluster, KafkaUnavailable, topic_name
+
+log = logging.getLogger("paidonce.ingress")
+
+Scope = dict[str, Any]
+Send = Callable[[dict[str, Any]], Awaitable[None]]
+
+_MADE_UP = "paidonce-made-up"
+_HEADERS = [(b"content-type", b"text/plain; charset=utf-8")]
+_CHECK_SECONDS = 2
+
+
+class Ingress:
+    """The ASGI application. There is one in each worker process."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        sources = sources_of(settings)
+        self._routes = {
+            f"/webhooks/{name}{slash}": provider
+            for name, provider in sources.items()
+            for slash in ("", "/")
+        }
+        wanted = {name for provider in sources.values() for name in provider.headers}
+        self._wanted = {name.encode(): name for name in (*wanted, "content-length", _MADE_UP)}
+        self._bodies = BodyReader()
+        self._counts = Counts()
+        self._topic_is_safe = False
+        self._ready = False
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._live(receive, send)
+            return
+        provider = self._routes.get(scope["path"])
+        if provider and scope["method"] == "POST":
+            status, body = await self._take(provider, scope, receive)
+        else:
+            status, body = self._other(scope["path"], provider)
+        await send({"type": "http.response.start", "status": status, "headers": _HEADERS})
+        await send({"type": "http.response.body", "body": body})
+
+    async def _take(
+        self, provider: Provider[Any], scope: Scope, receive: Receive
+    ) -> tuple[int, bytes]:
+        began, source, wanted = time.monotonic(), provider.source, self._wanted
+        headers = {wanted[k]: v.decode("latin-1") for k, v in scope["headers"] if k in wanted}
+        try:
+            if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+                raise too_large()
+            body = await self._bodies.read(receive, began)
+        except NoBody as error:
+            return self._refuse(source, error.status, error.outcome, error.message)
+        if _MADE_UP in headers and self._settings.mode == "live":
+            return self._refuse(source, 403, "made_up", "a live deployment takes no made-up events")
+
+        now = time.time_ns() // 1000
+        request = Request(body, headers, scope["query_string"].decode("latin-1"))
+        try:
+            notices = provider.verify(request, now // 1_000_000)
+        except Refused as error:
+            return self._refuse(source, 401, error.cause, str(error))
+
+        stored = self._topic_is_safe
+        if stored:
+            store = self._producer.store
+            for acknowledged in [
+                store(notice.key, Notice(source, now, notice.body, notice.signature))
+                for notice in notices
+            ]:
+                stored &= await acknowledged
+        if not stored:
+            return self._refuse(source, 503, "not_stored", "it is not stored; send it again")
+        self._counts.stored(source, time.monotonic() - began)
+        return 200, provider.acknowledgement
+
+    def _refuse(self, source: str, status: int, outcome: str, message: str) -> tuple[int, bytes]:
+        self._counts.answers[source, outcome] += 1
+        log.warning("webhook refused", extra={"source": source, "outcome": outcome})
+        return status, f"{message}\n".encode()
+
+    def _other(self, path: str, provider: Provider[Any] | None) -> tuple[int, bytes]:
+        if provider:
+            return 405, b"send webhooks with POST\n"
+        if path == "/healthz":
+            return 200, b"ok\n"
+        if path == "/readyz":
+            return (200, b"ready\n") if self._ready else (503, b"Kafka is not ready\n")
+        if path.startswith("/webhooks/"):
+            return self._refuse("", 404, "no_source", "there is no such source")
+        return 404, b"not found\n"
+
+    async def _live(self, receive: Receive, send: Send) -> None:
+        # A producer must be made after the worker is forked.
+        await receive()
+        self._producer = LoopProducer(self._settings)
+        self._cluster = Cluster(self._settings.kafka)
+        await asyncio.to_thread(self._check_kafka)
+        chores = [asyncio.create_task(chore) for chore in (self._watch_kafka(), self._tidy())]
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        for chore in chores:
+            chore.cancel()
+        self._report()
+        self._producer.producer.flush(1)
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def _watch_kafka(self) -> None:
+        while True:
+            await asyncio.sleep(_CHECK_SECONDS if self._ready else 0.3)
+            await asyncio.to_thread(self._check_kafka)
+
+    def _check_kafka(self) -> None:
+        try:
+            self._cluster.require([NOTICES], durable=self._settings.mode == "live")
+            if not self._ready:  # Connect now, so that the first webhook does not wait for it.
+                self._producer.producer.list_topics(topic_name(self._settings.kafka, NOTICES), 2)
+            self._topic_is_safe = self._ready = True
+        except (Problem, KafkaException) as problem:
+            log.warning("not ready", extra={"detail": str(problem)})
+            self._ready = False
+            if not isinstance(problem, KafkaUnavailable | KafkaException):
+                self._topic_is_safe = False
+
+    async def _tidy(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            self._bodies.end_stalled(time.monotonic())
+            self._producer.poll()
+            if self._ready:
+                self._report()
+
+    def _report(self) -> None:
+        if self._counts.answers:
+            with suppress(BufferError, KafkaException):  # The counts wait for the next report.
+                topic = topic_name(self._settings.kafka, TALLIES)
+                self._producer.producer.produce(topic, self._counts.report())
+                self._counts = Counts()

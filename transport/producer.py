@@ -1,0 +1,118 @@
+"""Putting notices on the log. A notice is stored only once the broker has acknowledged it."""
+
+import asyncio
+import logging
+import os
+from collections import deque
+from collections.abc import Iterable
+from functools import partial
+
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
+
+from schemas.names import MAX_LENGTH
+from schemas.notices import Notice
+from schemas.settings import Settings
+from transport.clients import producer_config
+from transport.sealing import Sealer
+from transport.topics import NOTICES, KafkaUnavailable, topic_name
+
+log = logging.getLogger("paidonce.kafka")
+
+ACKNOWLEDGE_SECONDS = 2.5
+_POLL_SECONDS = 0.001
+
+
+class _NoticeProducer:
+    def __init__(self, settings: Settings) -> None:
+        self._topic = topic_name(settings.kafka, NOTICES)
+        self._seal = Sealer(settings.sealing).seal
+        self.producer = Producer(
+            producer_config(
+                settings.kafka,
+                linger_ms=2,
+                message_timeout_ms=10_000,
+                queue_buffering_max_kbytes=32 * 1024,
+                topic_metadata_refresh_interval_ms=5000,
+            )
+        )
+
+
+def _key(notice: Notice, payment_id: str) -> bytes:
+    return f"{notice.source}:{payment_id[:MAX_LENGTH]}".encode(errors="replace")
+
+
+class BlockingProducer(_NoticeProducer):
+    """For inquiries and reconciliation, on one thread."""
+
+    def store(self, notices: Iterable[tuple[str, Notice]]) -> None:
+        """Takes each notice with its payment id. Returns once all are acknowledged."""
+        reports: list[KafkaError | None] = []
+        count = 0
+        try:
+            for count, (payment_id, notice) in enumerate(notices, 1):
+                self.producer.produce(
+                    self._topic,
+                    self._seal(notice),
+                    _key(notice, payment_id),
+                    on_delivery=lambda error, _: reports.append(error),
+                )
+                if count % 32 == 0:  # So many records of the largest size fit in the queue.
+                    self.producer.flush(12)
+            self.producer.flush(12)
+        except (BufferError, KafkaException) as error:
+            raise KafkaUnavailable(f"Kafka did not take a notice ({error})") from None
+        if len(reports) < count or any(reports):
+            raise KafkaUnavailable("Kafka did not acknowledge a notice; check the brokers")
+
+
+class LoopProducer(_NoticeProducer):
+    """For the ingress.
+
+    The event loop itself collects the acknowledgements, and only while some are due. A thread
+    for that would fight the loop for the interpreter once per record.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._loop = asyncio.get_running_loop()
+        self._waiting: deque[tuple[float, asyncio.Future[bool]]] = deque()
+
+    def store(self, payment_id: str, notice: Notice) -> asyncio.Future[bool]:
+        """False means unknown: the record may yet be stored, and the inbox absorbs the retry."""
+        stored: asyncio.Future[bool] = self._loop.create_future()
+        try:
+            self.producer.produce(
+                self._topic,
+                self._seal(notice),
+                _key(notice, payment_id),
+                on_delivery=partial(_resolve, stored),
+            )
+        except (BufferError, KafkaException):
+            stored.set_result(False)
+            return stored
+        if not self._waiting:
+            self._loop.call_later(_POLL_SECONDS, self._collect)
+        self._waiting.append((self._loop.time() + ACKNOWLEDGE_SECONDS, stored))
+        return stored
+
+    def poll(self) -> None:
+        try:
+            self.producer.poll(0)
+        except KafkaException as error:  # Only a fatal error is raised; a new process cures it.
+            log.critical("the kafka producer cannot go on", extra={"detail": str(error)})
+            os._exit(75)
+
+    def _collect(self) -> None:
+        self.poll()
+        waiting, now = self._waiting, self._loop.time()
+        while waiting and (waiting[0][1].done() or waiting[0][0] < now):
+            stored = waiting.popleft()[1]
+            if not stored.done():
+                stored.set_result(False)
+        if waiting:
+            self._loop.call_later(_POLL_SECONDS, self._collect)
+
+
+def _resolve(stored: asyncio.Future[bool], error: KafkaError | None, _: Message) -> None:
+    if not stored.done():
+        stored.set_result(error is None)

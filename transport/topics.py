@@ -1,0 +1,168 @@
+"""Our topics: their names, their creation, and whether they can lose what they acknowledged."""
+
+import time
+from collections.abc import Iterable
+
+from confluent_kafka import (
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec, ResourceType
+
+from schemas.errors import Problem
+from schemas.events import TYPES
+from schemas.settings import KafkaSettings, Settings
+from transport.clients import admin_client
+
+NOTICES = "notices"
+MARKERS = "relay"
+"""The number of the last batch that the relay committed."""
+TALLIES = "tallies"
+"""The ingress's counts of what it answered, since it has no database to write them to."""
+ALL = (NOTICES, *TYPES, MARKERS, TALLIES)
+
+TIMEOUT_SECONDS = 4
+_DAY_MS = 86_400_000
+_OWN_CONFIG = {
+    MARKERS: {"cleanup.policy": "compact", "segment.bytes": str(8 * 1024 * 1024)},
+    TALLIES: {"retention.ms": str(_DAY_MS)},
+}
+
+
+class KafkaUnavailable(Problem):
+    """It may come back by itself."""
+
+
+class TopicMissing(Problem):
+    pass
+
+
+def topic_name(kafka: KafkaSettings, topic: str) -> str:
+    return f"{kafka.topic_prefix}.{topic}"
+
+
+class Cluster:
+    """Questions about our topics. Each raises a `Problem` within a few seconds."""
+
+    def __init__(self, kafka: KafkaSettings) -> None:
+        self.kafka = kafka
+        self.admin: AdminClient = admin_client(kafka)
+
+    def problem(self, error: KafkaException, topic: str) -> Problem:
+        self.admin.poll(0)  # Lets the client log the cause, such as a wrong password.
+        cause: KafkaError = error.args[0]
+        name = topic_name(self.kafka, topic)
+        if cause.code() in (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_TOPIC):
+            return TopicMissing(f"Kafka has no topic {name}; run `paidonce migrate`")
+        if "AUTHORIZATION" in cause.name():
+            return Problem(f"Kafka refuses this user the topic {name}; grant the documented ACLs")
+        return KafkaUnavailable(
+            f"Kafka at {self.kafka.brokers} does not answer ({cause.name()}); start it, or check "
+            "kafka.brokers and the credentials"
+        )
+
+    def describe(self, topic: str) -> tuple[str, list[int]]:
+        """The topic's id, and how many replicas each partition has."""
+        name = topic_name(self.kafka, topic)
+        asked = self.admin.describe_topics(TopicCollection([name]), request_timeout=TIMEOUT_SECONDS)
+        try:
+            found = asked[name].result()
+        except KafkaException as error:
+            raise self.problem(error, topic) from None
+        return str(found.topic_id), [len(partition.replicas) for partition in found.partitions]
+
+    def offsets(self, topic: str, partitions: Iterable[int], *, end: bool) -> dict[int, int]:
+        """Each partition's first offset, or its true end, open transactions included."""
+        name = topic_name(self.kafka, topic)
+        spec = OffsetSpec.latest() if end else OffsetSpec.earliest()
+        asked = self.admin.list_offsets(
+            {TopicPartition(name, partition): spec for partition in partitions},
+            isolation_level=IsolationLevel.READ_UNCOMMITTED,
+            request_timeout=TIMEOUT_SECONDS,
+        )
+        try:
+            return {place.partition: answer.result().offset for place, answer in asked.items()}
+        except KafkaException as error:
+            raise self.problem(error, topic) from None
+
+    def weakness(self, topic: str) -> str | None:
+        """How this topic could lose a record that it has acknowledged, if it could."""
+        replicas = min(self.describe(topic)[1])
+        resource = ConfigResource(ResourceType.TOPIC, topic_name(self.kafka, topic))
+        asked = self.admin.describe_configs([resource], request_timeout=TIMEOUT_SECONDS)
+        try:
+            config = {name: entry.value for name, entry in asked[resource].result().items()}
+        except KafkaException as error:
+            raise self.problem(error, topic) from None
+        if topic != MARKERS and "compact" in config["cleanup.policy"]:
+            return "it is compacted; set cleanup.policy=delete"
+        if replicas == 1:
+            flushes = config["flush.messages"] == "1"
+            return None if flushes else "it has one replica; add replicas, or set flush.messages=1"
+        if int(config["min.insync.replicas"]) < 2:
+            return "one replica may acknowledge alone; set min.insync.replicas=2"
+        if config["unclean.leader.election.enable"] == "true":
+            return "a replica that is behind may lead; set unclean.leader.election.enable=false"
+        return None
+
+    def require(self, topics: Iterable[str], *, durable: bool) -> None:
+        for topic in topics:
+            self.describe(topic)
+            if durable and topic != TALLIES and (weakness := self.weakness(topic)):
+                name = topic_name(self.kafka, topic)
+                raise Problem(f"topic {name} could lose an acknowledged record: {weakness}")
+
+
+def ensure_topics(settings: Settings) -> None:
+    """Create the topics that are missing, as safely as this cluster allows."""
+    cluster = Cluster(settings.kafka)
+    missing = []
+    for topic in ALL:
+        try:
+            cluster.describe(topic)
+        except TopicMissing:
+            missing.append(topic)
+    if missing:
+        _create(cluster, missing)
+    for attempts_left in reversed(range(100)):  # A new topic takes a moment to reach each broker.
+        try:
+            return cluster.require(ALL, durable=settings.mode == "live")
+        except TopicMissing:
+            if not attempts_left:
+                raise
+            time.sleep(0.1)
+    return None
+
+
+def _create(cluster: Cluster, topics: list[str]) -> None:
+    try:
+        brokers = len(cluster.admin.list_topics(timeout=TIMEOUT_SECONDS).brokers)
+    except KafkaException as error:
+        raise cluster.problem(error, topics[0]) from None
+    replicas = min(3, brokers)
+    config = {
+        "cleanup.policy": "delete",
+        "retention.ms": str(30 * _DAY_MS),
+        "retention.bytes": "-1",
+        "min.insync.replicas": str(min(2, replicas)),
+        "unclean.leader.election.enable": "false",
+    } | ({"flush.messages": "1"} if replicas == 1 else {})
+    wanted = {
+        topic: NewTopic(
+            topic_name(cluster.kafka, topic),
+            1 if topic in (MARKERS, TALLIES, "alerts") else cluster.kafka.partitions,
+            replicas,
+            config=config | _OWN_CONFIG.get(topic, {}),
+        )
+        for topic in topics
+    }
+    created = cluster.admin.create_topics(list(wanted.values()), request_timeout=30)
+    for topic in topics:
+        try:
+            created[topic_name(cluster.kafka, topic)].result()
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise cluster.problem(error, topic) from None

@@ -1,0 +1,169 @@
+"""Lock and load all that the rules may need: payments, then invoices, orders and claims."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+from sqlalchemy import Connection
+
+from processors.rules.books import Books
+from processors.rules.claims import claims_in
+from processors.rules.placement import order_keys
+from processors.rules.state import Claim, Invoice, Key, Payment, Subscription
+from processors.store import orders
+from processors.store.database import sql
+from schemas.facts import Billed, Fact, KnownAs, Reading
+from schemas.settings import AlertSettings
+
+decode_payment = msgspec.json.Decoder(Payment).decode
+decode_claim = msgspec.json.Decoder(Claim).decode
+decode_invoice = msgspec.json.Decoder(Invoice).decode
+decode_subscription = msgspec.json.Decoder(Subscription).decode
+
+
+class Needs(Struct):
+    """What a transaction is about to work on."""
+
+    readings: list[tuple[str, Reading]] = field(default_factory=list)
+    """Each with its scope."""
+    payments: set[Key] = field(default_factory=set)
+    contested: set[Key] = field(default_factory=set)
+    """Payments whose claims, and whose rivals, are needed too."""
+    orders: set[str] = field(default_factory=set)
+    invoices: set[Key] = field(default_factory=set)
+
+
+class Loaded(Struct):
+    """The books, and which of their records were already stored.
+
+    What does not exist cannot be locked. If another transaction creates it first, our insert
+    breaks a unique index, and the whole transaction runs again.
+    """
+
+    books: Books
+    payments: set[Key] = field(default_factory=set)
+    invoices: set[Key] = field(default_factory=set)
+    subscriptions: set[Key] = field(default_factory=set)
+    claim_counts: dict[str, int] = field(default_factory=dict)
+
+
+def load(connection: Connection, needs: Needs, grace: AlertSettings) -> Loaded:
+    loader = _Loader(connection, Books(grace))
+    books = loader.books
+    offered: dict[Key, list[tuple[Fact, ...]]] = {}
+    paid_invoices, subscriptions, claim_keys = set(), set(), set()
+    for scope, reading in needs.readings:
+        if reading.payment_id and reading.facts:
+            offered.setdefault((scope, reading.payment_id), []).append(reading.facts)
+            claim_keys.update([key for key, _, _ in claims_in(scope, reading.facts)])
+        if reading.invoice:
+            paid_invoices.add((scope, reading.invoice.id))
+        if reading.subscription:
+            subscriptions.add((scope, reading.subscription.id))
+
+    wanted = offered.keys() | needs.payments | needs.contested
+    loader.follow(wanted, offered, needs.orders, needs.invoices, paid_invoices)
+    rival_keys = {
+        key
+        for payment in (books.payments[key] for key in needs.contested if key in books.payments)
+        for key, _, _ in claims_in(payment.scope, payment.facts)
+    }
+    loader.claims(claim_keys | rival_keys)
+    rivals = {(claim.scope, claim.payment_id) for key in rival_keys for claim in books.claims[key]}
+    loader.follow(rivals, {}, (), (), ())
+    books.subscriptions |= loader.records("subscriptions", subscriptions, decode_subscription)
+    counts = {key: len(claims) for key, claims in books.claims.items()}
+    return Loaded(books, set(books.payments), set(books.invoices), set(books.subscriptions), counts)
+
+
+class _Loader:
+    def __init__(self, connection: Connection, books: Books) -> None:
+        self.connection = connection
+        self.books = books
+        self._asked: dict[str, set[Any]] = {}
+
+    def _new(self, kind: str, keys: Iterable[Any]) -> set[Any]:
+        asked = self._asked.setdefault(kind, set())
+        new = set(keys) - asked
+        asked |= new
+        return new
+
+    def follow(
+        self,
+        payments: Iterable[Key],
+        offered: dict[Key, list[tuple[Fact, ...]]],
+        order_ids: Iterable[str],
+        invoice_keys: Iterable[Key],
+        paid_invoices: Collection[Key],
+    ) -> None:
+        """Load payments, what they name, the payments that those name in turn, and so on."""
+        books = self.books
+        ids, refs, invoices = set(order_ids), set(), {*invoice_keys, *paid_invoices}
+        keys = self._new("payments", payments)
+        while True:
+            books.payments |= self.records("payments", keys, decode_payment)
+            for key in keys:
+                stored = books.payments.get(key)
+                fact_sets: list[Any] = offered.get(key, [])
+                if stored:
+                    ids.update([credit.order_id for credit in stored.credits if credit.order_id])
+                    fact_sets = [stored.facts, *fact_sets]
+                # Until some fact names an order, the payment is looked up by its references.
+                by_ref = bool(fact_sets) and not order_keys(key[1], fact_sets[0])[0]
+                if by_ref:
+                    refs.add(key[1])
+                for facts in fact_sets:
+                    ids.update(order_keys(key[1], facts)[0])
+                    for fact in facts:
+                        if type(fact) is Billed and fact.invoice_id:
+                            invoices.add((key[0], fact.invoice_id))
+                        elif by_ref and type(fact) is KnownAs:
+                            refs.add(fact.ref)
+            books.invoices |= self.records("invoices", self._new("invoices", invoices), decode_invoice)
+            more = self._orders(self._new("orders", ids), self._new("refs", refs))
+            for key in paid_invoices:
+                if key in books.invoices:
+                    more.update((key[0], name) for name in books.invoices[key].payment_ids)
+            keys = self._new("payments", more)
+            if not keys:
+                return
+
+    def records(self, table: str, keys: Collection[Key], decode: Any) -> dict[Key, Any]:
+        if not keys:
+            return {}
+        column = "payment_id" if table == "payments" else "id"
+        rows = sql(
+            self.connection,
+            f"SELECT scope, {column}, state FROM paidonce.{table} "
+            f"WHERE {column} = ANY(%(ids)b) ORDER BY {column}, scope FOR NO KEY UPDATE",
+            ids=[name for _, name in keys],
+        )
+        return {(scope, name): decode(state) for scope, name, state in rows.all() if (scope, name) in keys}
+
+    def _orders(self, ids: set[str], refs: set[str]) -> set[Key]:
+        """Returns the payments that pay, or wait for, the orders that were found."""
+        found = orders.lock(self.connection, "id", ids) if ids else []
+        missing = ids.difference([order.id for order in found])
+        if missing or refs:
+            orders.lock_absence(self.connection, missing | refs, registering=False)
+            for column, values in (("id", missing), ("provider_ref", refs)):
+                found += orders.lock(self.connection, column, values) if values else []
+        payers = set()
+        for order in found:
+            if order.id not in self.books.orders:
+                self.books.add_order(order)
+                if order.payer or order.waiting:
+                    payers |= {payer.key for payer in (order.payer, *order.waiting) if payer}
+        return payers
+
+    def claims(self, keys: set[str]) -> None:
+        if keys:
+            self.books.claims = {key: [] for key in keys}
+            for key, state in sql(
+                self.connection,
+                "SELECT key, state FROM paidonce.claims WHERE key = ANY(%(keys)b) "
+                "ORDER BY key, position",
+                keys=list(keys),
+            ).all():
+                self.books.claims[key].append(decode_claim(state))

@@ -1,0 +1,6 @@
+"""Alembic's entry point. `processors.store.migrate` hands it an open transaction."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], version_table_schema="paidonce")
+context.run_migrations()

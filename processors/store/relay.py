@@ -1,0 +1,65 @@
+"""The relay's side of the outbox: its lease, and the numbered batches that it publishes."""
+
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from processors.store.database import sql
+
+LEASE_SECONDS = 4
+_BATCH_EVENTS = 10_000
+
+
+class Progress(Struct, frozen=True):
+    sent: int
+    is_open: bool
+
+
+def lease(connection: Connection, owner: str) -> Progress | None:
+    """Take or renew the lease, and lock the row. None while another relay has it.
+
+    The lease only keeps standbys idle. Safety comes from Kafka's fencing and the batch numbers.
+    """
+    row = sql(
+        connection,
+        f"UPDATE paidonce.relay SET owner = %(owner)s, leased_until = now() + '{LEASE_SECONDS} s' "
+        "WHERE owner = %(owner)s OR leased_until <= now() RETURNING sent, is_open",
+        owner=owner,
+    ).first()
+    return Progress(*row) if row else None
+
+
+def give_up(connection: Connection, owner: str) -> None:
+    sql(connection, "UPDATE paidonce.relay SET leased_until = now() WHERE owner = %(o)s", o=owner)
+
+
+def has_waiting(connection: Connection) -> bool:
+    return bool(sql(connection, "SELECT min(id) FROM paidonce.outbox").scalar())
+
+
+def mark_sent(connection: Connection, batch: int) -> None:
+    sql(connection, "DELETE FROM paidonce.outbox WHERE batch = %(batch)s", batch=batch)
+    sql(connection, "UPDATE paidonce.relay SET sent = %(batch)s, is_open = false", batch=batch)
+
+
+def open_batch(connection: Connection, batch: int) -> bool:
+    """Stamp the oldest rows. Ids commit out of order, so there is no cursor to keep."""
+    stamped = sql(
+        connection,
+        f"""
+        UPDATE paidonce.outbox SET batch = %(batch)s WHERE id IN (
+            SELECT id FROM (
+                SELECT id, sum(count) OVER (ORDER BY id) - count AS ahead
+                FROM (SELECT id, count FROM paidonce.outbox ORDER BY id LIMIT 1000) oldest
+            ) counted WHERE ahead < {_BATCH_EVENTS}
+        )
+        """,
+        batch=batch,
+    ).rowcount
+    if stamped:
+        sql(connection, "UPDATE paidonce.relay SET is_open = true")
+    return bool(stamped)
+
+
+def rows_of(connection: Connection, batch: int) -> list[bytes]:
+    statement = "SELECT events FROM paidonce.outbox WHERE batch = %(batch)s ORDER BY id"
+    return list(sql(connection, statement, batch=batch).scalars())

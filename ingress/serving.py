@@ -23,7 +23,9 @@ def serve_asgi(make_app: Callable[[], object], host: str, port: int, workers: in
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port), family=family).close()
     except OSError as error:  # Granian would share a busy port with whoever has it.
-        raise Problem(f"cannot listen on {host}:{port} ({error.strerror}); choose another") from None
+        raise Problem(
+            f"cannot listen on {host}:{port} ({error.strerror}); choose another"
+        ) from None
     server = Granian(
         "paidonce",
         address=host,

@@ -1,22 +1,34 @@
 """One module per provider. No provider's own words leave this package."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 from providers.base import Provider
-from providers.generic import Generic
-from providers.stripe import Stripe
 from schemas.settings import Settings
 
-PROVIDERS: dict[str, type[Provider[Any]]] = {
-    "generic": Generic,
-    "stripe": Stripe,
+PROVIDERS = {
+    "adyen": "providers.adyen:Adyen",
+    "btcpay": "providers.btcpay:BTCPay",
+    "fawry": "providers.fawry:Fawry",
+    "generic": "providers.generic:Generic",
+    "kashier": "providers.kashier:Kashier",
+    "nowpayments": "providers.nowpayments:NOWPayments",
+    "paddle": "providers.paddle:Paddle",
+    "paymob": "providers.paymob:Paymob",
+    "stripe": "providers.stripe:Stripe",
 }
 
 Sources = dict[str, Provider[Any]]
 
 
+def provider_type(name: str) -> type[Provider[Any]]:
+    """Only the providers in use are imported."""
+    found: type[Provider[Any]] = resolve_name(PROVIDERS[name])
+    return found
+
+
 def sources_of(settings: Settings) -> Sources:
     return {
-        name: PROVIDERS[source.provider](name, source, settings.mode)
+        name: provider_type(source.provider)(name, source, settings.mode)
         for name, source in settings.sources.items()
     }

@@ -7,6 +7,7 @@ from msgspec import Struct
 AlertKind = Literal[
     "amount_mismatch",
     "double_credit",
+    "duplicate_burst",
     "event_conflict",
     "inquiry_unanswered",
     "invoice_without_payment",
@@ -17,14 +18,20 @@ AlertKind = Literal[
     "order_conflict",
     "order_paid_twice",
     "overpaid",
+    "reconciliation_failed",
     "reconciliation_gap",
+    "reconciliation_mismatch",
+    "recovery_difference",
     "refund_failed",
     "relay_mismatch",
     "reversal_exceeds_payment",
+    "signature_burst",
+    "source_silent",
     "transfer_reversed",
     "unconfirmed_transfer",
     "unknown_order",
     "unreadable_event",
+    "work_failed",
 ]
 
 

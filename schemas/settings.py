@@ -1,6 +1,7 @@
 """What `paidonce.toml` may say. `paidonce.config` reads the file and fetches the secrets."""
 
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationInfo
 
@@ -47,6 +48,8 @@ class IngressSettings(Section):
 
 class ApiSettings(Section):
     token: Secret | None = None
+    read_token: Secret | None = None
+    """A second token, which can look and change nothing."""
     host: str = "127.0.0.1"
     port: Port = 8001
 
@@ -83,6 +86,21 @@ class AlertSettings(Section):
     """How long money may wait for an answer from the provider's API."""
     unconfirmed_transfer_seconds: Seconds = 86400
     """How long a transfer may be seen but not confirmed."""
+    webhook_url: Secret | None = None
+    """A Slack-style incoming webhook, which is told of every alert."""
+
+
+class RetentionSettings(Section):
+    body_days: Annotated[int, Field(ge=1, le=36500)] = 550
+    """How long raw notices are kept as evidence. Their facts and the ledger are kept for good."""
+
+
+class ReconciliationSettings(Section):
+    enabled: bool = True
+    """Whether sources with an `api_key` are checked against their provider on a schedule."""
+    every_seconds: Annotated[int, Field(ge=1, le=86400)] = 900
+    time_zone: ZoneInfo = ZoneInfo("UTC")
+    """Where a day begins, for the daily totals: a name such as `Africa/Cairo`."""
 
 
 class Settings(Section):
@@ -93,4 +111,6 @@ class Settings(Section):
     database: DatabaseSettings = DatabaseSettings()
     sealing: SealingSettings = SealingSettings()
     alerts: AlertSettings = AlertSettings()
+    retention: RetentionSettings = RetentionSettings()
+    reconciliation: ReconciliationSettings = ReconciliationSettings()
     sources: dict[SourceName, SourceSettings] = Field(default_factory=dict)

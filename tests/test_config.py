@@ -2,7 +2,7 @@ import pytest
 
 from paidonce import config
 from paidonce.config import starter
-from providers import PROVIDERS
+from providers import provider_type
 from schemas.errors import Problem
 
 SECRET = "hunter2-hunter2"
@@ -27,7 +27,7 @@ def revealed(secrets):
 def test_a_source_keeps_its_providers_own_keys(load):
     shop = load(SHOP + 'merchant_id = "m_1"').sources["shop"]
 
-    assert type(shop) is PROVIDERS["generic"].settings_type
+    assert type(shop) is provider_type("generic").settings_type
     assert shop.merchant_id == "m_1"
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from paidonce.config import layers, mistakes, shapes
 from paidonce.config.layers import CONFIG_FILE, Table
 from paidonce.local.addresses import published_addresses
-from providers import PROVIDERS
+from providers import PROVIDERS, provider_type
 from schemas.errors import Problem
 from schemas.settings import Settings
 
@@ -67,7 +67,7 @@ def load(
     if isinstance(sources, dict):
         for name, source in sources.items():
             provider = _provider_of(name, source, variables)
-            model = PROVIDERS[provider].settings_type
+            model = provider_type(provider).settings_type
             sources[name] = check(model, source | {"provider": provider}, "sources", name)
     return check(Settings, table)
 

@@ -57,7 +57,9 @@ def raise_now(connection: Connection, *alerts: Alert) -> None:
     outbox.add(connection, raise_all(connection, alerts))
 
 
-def resolve_now(connection: Connection, *ids: str, by: str | None = None, reason: str | None = None) -> None:
+def resolve_now(
+    connection: Connection, *ids: str, by: str | None = None, reason: str | None = None
+) -> None:
     outbox.add(connection, resolve_all(connection, ids, by, reason))
 
 

@@ -100,7 +100,12 @@ class Inbox:
                 "event_id text, source text, account text, deliveries int4",
                 "deliveries = n.deliveries",
                 (
-                    {"event_id": r.event_id, "source": r.source, "account": r.account, "deliveries": r.deliveries}
+                    {
+                        "event_id": r.event_id,
+                        "source": r.source,
+                        "account": r.account,
+                        "deliveries": r.deliveries,
+                    }
                     for r in repeated
                 ),
             )
@@ -135,5 +140,7 @@ def count_deliveries(
         """,
         at=last_at,
         lane=lane,
-        rows=as_json([{"source": s, "outcome": o, "count": n} for (s, o), n in sorted(counts.items())]),
+        rows=as_json(
+            [{"source": s, "outcome": o, "count": n} for (s, o), n in sorted(counts.items())]
+        ),
     )

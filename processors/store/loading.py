@@ -120,7 +120,9 @@ class _Loader:
                             invoices.add((key[0], fact.invoice_id))
                         elif by_ref and type(fact) is KnownAs:
                             refs.add(fact.ref)
-            books.invoices |= self.records("invoices", self._new("invoices", invoices), decode_invoice)
+            books.invoices |= self.records(
+                "invoices", self._new("invoices", invoices), decode_invoice
+            )
             more = self._orders(self._new("orders", ids), self._new("refs", refs))
             for key in paid_invoices:
                 if key in books.invoices:
@@ -139,7 +141,11 @@ class _Loader:
             f"WHERE {column} = ANY(%(ids)b) ORDER BY {column}, scope FOR NO KEY UPDATE",
             ids=[name for _, name in keys],
         )
-        return {(scope, name): decode(state) for scope, name, state in rows.all() if (scope, name) in keys}
+        return {
+            (scope, name): decode(state)
+            for scope, name, state in rows.all()
+            if (scope, name) in keys
+        }
 
     def _orders(self, ids: set[str], refs: set[str]) -> set[Key]:
         """Returns the payments that pay, or wait for, the orders that were found."""

@@ -10,9 +10,7 @@ from sqlalchemy import Connection
 from processors.rules.state import Order, Payer
 from processors.store.database import as_json, sql
 
-COLUMNS = (
-    "id, amount, currency, account, source, provider_ref, status, version, announced, payer, waiting"
-)
+COLUMNS = "id, amount, currency, account, source, provider_ref, status, version, announced, payer, waiting"
 _LOCK_SPACE = 0x706F31
 _BUCKETS = 512
 
@@ -67,7 +65,14 @@ def save_progress(connection: Connection, orders: Sequence[Order]) -> None:
         """,
         rows=as_json(
             [
-                {"id": o.id, "s": o.status, "v": o.version, "a": o.announced, "p": o.payer, "w": o.waiting}
+                {
+                    "id": o.id,
+                    "s": o.status,
+                    "v": o.version,
+                    "a": o.announced,
+                    "p": o.payer,
+                    "w": o.waiting,
+                }
                 for o in orders
             ]
         ),

@@ -37,7 +37,12 @@ def save(connection: Connection, loaded: Loaded) -> None:
         connection,
         "subscriptions",
         "id text, scope text, source text, customer text, state text",
-        _split(books.subscriptions, books.changed_subscriptions, loaded.subscriptions, _subscription_row),
+        _split(
+            books.subscriptions,
+            books.changed_subscriptions,
+            loaded.subscriptions,
+            _subscription_row,
+        ),
     )
     _save_records(
         connection,
@@ -69,7 +74,10 @@ Rows = tuple[list[Sequence[object]], list[Sequence[object]]]
 
 
 def _split(
-    records: dict[Key, Any], changed: Iterable[Key], stored: set[Key], row: Callable[[Any], Sequence[object]]
+    records: dict[Key, Any],
+    changed: Iterable[Key],
+    stored: set[Key],
+    row: Callable[[Any], Sequence[object]],
 ) -> Rows:
     rows: Rows = [], []
     for key in sorted(changed):
@@ -117,7 +125,9 @@ def _subscription_row(own: Subscription) -> Sequence[object]:
 
 def _claim_rows(books: Books, stored_counts: dict[str, int]) -> Rows:
     rows: Rows = [], []
-    for (key, position), claim in sorted({(c.key, c.position): c for c in books.changed_claims}.items()):
+    for (key, position), claim in sorted(
+        {(c.key, c.position): c for c in books.changed_claims}.items()
+    ):
         owns = _owns(claim, books.claims[key][:position])
         row = key, position, claim.payment_id, claim.scope, owns, as_json(claim)
         rows[position < stored_counts.get(key, 0)].append(row)

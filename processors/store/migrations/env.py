@@ -2,5 +2,7 @@
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], version_table_schema="paidonce")
+context.configure(
+    connection=context.config.attributes["connection"], version_table_schema="paidonce"
+)
 context.run_migrations()

@@ -7,6 +7,7 @@ from typing import ClassVar, Generic, Literal, TypeVar
 from msgspec import Struct
 
 from providers.api import Api
+from providers.redaction import mask_fields, mask_values
 from schemas.facts import Reading
 from schemas.settings import Mode, SourceSettings
 
@@ -100,6 +101,8 @@ class Provider(ABC, Generic[S]):
     events_to_enable: ClassVar[tuple[str, ...]] = ()
     history_days: ClassVar[int | None] = None
     """How far back `list_events` reaches, where there is a limit."""
+    usual_currency: ClassVar[str] = "USD"
+    """What a made-up event is in, unless another currency is asked for."""
 
     def __init__(self, source: str, settings: S, mode: Mode) -> None:
         self.source = source
@@ -127,6 +130,16 @@ class Provider(ABC, Generic[S]):
     @abstractmethod
     def make_up(self, event: MadeUp, now_seconds: int) -> Request:
         """A signed request such as the provider would send."""
+
+    def provider_ref(self, event: MadeUp) -> str | None:
+        """The `provider_ref` that a made-up event's order needs, if the event cannot name it."""
+        return None
+
+    def redact(self, body: bytes) -> bytes:
+        """A stored webhook or answer, with keys and card tokens masked. Show no other form."""
+        api_key = self.settings.api_key
+        own = [*self.secrets, *([api_key.get_secret_value().encode()] if api_key else [])]
+        return mask_values(mask_fields(body), own)
 
     # The rest needs an `api_key`. What it returns travels through Kafka like a webhook, and comes
     # back to `read_answer`. Calls raise `providers.api.ApiError`.

@@ -33,16 +33,22 @@ class GenericSettings(SourceSettings):
     """For a gateway that sends no amount: a settled payment is taken to be its order's amount."""
 
 
+_Id = str | int | None
+
+
+def _text(given: _Id) -> str | None:
+    return None if given is None else str(given)
+
+
 class _Identity(Struct):
-    id: str | None = None
+    id: _Id = None
     type: str | None = None
-    order_id: str | int | None = None
-    payment_id: str | int | None = None
+    order_id: _Id = None
+    payment_id: _Id = None
 
     @property
     def payment(self) -> str | None:
-        named = self.order_id if self.payment_id is None else self.payment_id
-        return None if named is None else str(named)
+        return _text(self.order_id if self.payment_id is None else self.payment_id)
 
 
 class _Transfer(Struct):
@@ -54,14 +60,14 @@ class _Transfer(Struct):
 
 class _Event(Struct):
     order_id: str | int
-    payment_id: str | int | None = None
+    payment_id: _Id = None
     amount: str | float | None = None
     """A float is decoded only so that it can be refused with the reason."""
     currency: str | None = None
-    merchant_id: str | None = None
-    reference: str | None = None
-    refund_id: str | None = None
-    reversal_id: str | None = None
+    merchant_id: _Id = None
+    reference: _Id = None
+    refund_id: _Id = None
+    reversal_id: _Id = None
     occurred_at: datetime | None = None
     transfer: _Transfer | None = None
 
@@ -99,12 +105,12 @@ class Generic(Provider[GenericSettings]):
             if identity.id is None or identity.type is None:
                 raise msgspec.ValidationError("`id` and `type` are required")
             if identity.type not in self.events_to_enable:
-                return Reading(identity.id, identity.type, ignored="unknown event type")
+                return Reading(str(identity.id), identity.type, ignored="unknown event type")
             event = _decode(body)
             at = microseconds(event.occurred_at) if event.occurred_at else None
             chain = event.transfer and chains.chain_id(event.transfer.chain)
             return Reading(
-                identity.id,
+                str(identity.id),
                 identity.type,
                 identity.payment,
                 (facts.NamesOrder(str(event.order_id)), *self._facts(identity.type, event, at)),
@@ -112,7 +118,7 @@ class Generic(Provider[GenericSettings]):
                 occurred_at=at,
             )
         except BAD_CONTENT as error:
-            raise Unreadable(str(error), identity.id, identity.payment) from None
+            raise Unreadable(str(error), _text(identity.id), identity.payment) from None
 
     def _facts(self, kind: str, event: _Event, at: int | None) -> Iterator[Fact]:
         currency = money.currency_code(event.currency) if event.currency else None
@@ -127,10 +133,10 @@ class Generic(Provider[GenericSettings]):
             chains.normalise(given.chain, given.hash, given.index, given.to) if given else None
         )
         if kind == "payment.settled":
-            reference = event.reference or None
+            reference = _text(event.reference) or None
             if event.payment_id is None:
                 yield facts.NoPaymentId()
-            if self.settings.merchant_id not in (None, event.merchant_id):
+            if self.settings.merchant_id not in (None, _text(event.merchant_id)):
                 yield facts.Hold("amount_mismatch", "Its merchant_id is not this source's.")
             if transfer and amount is not None and currency:
                 yield facts.Capture(
@@ -138,12 +144,14 @@ class Generic(Provider[GenericSettings]):
                 )
             else:
                 # With no usable hash, two reports cannot be told apart, so they never add up.
-                on_chain = given is not None
+                on_chain = given is not None or currency in money.CRYPTO
                 when = (at or 0) if transfer else 0
-                yield facts.Captured(amount, currency, reference, transfer, on_chain, when)
+                yield facts.Captured(
+                    amount, currency, reference, transfer, on_chain, when, maybe_part=bool(given)
+                )
             return
         field = "refund_id" if kind == "payment.refunded" else "reversal_id"
-        if not (own_id := getattr(event, field)):
+        if not (own_id := _text(getattr(event, field))):
             raise msgspec.ValidationError(f"`{field}` is required for {kind}")
         if kind == "payment.reversed" and transfer:
             yield facts.Reorg(own_id, transfer, amount, currency, at or 0)

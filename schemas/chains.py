@@ -5,10 +5,11 @@ import re
 
 from msgspec import Struct
 
-from schemas.names import derive_id, is_name
+from schemas.names import derive_id
 
 BITCOIN = "bip122:000000000019d6689c085ae165831e93"
 BITCOIN_CASH = "bip122:000000000000000000651ef99cb9fcbe"
+LITECOIN = "bip122:12a765e31ffd4059bada1e25190f6e98"
 TRON = "tron:728126428"
 
 # CAIP-2 ids and their common names. Lightning has no CAIP-2 id, so it gets a family of its own
@@ -16,7 +17,7 @@ TRON = "tron:728126428"
 _MAIN_NETWORKS = {
     BITCOIN: "bitcoin btc bitcoin-mainnet",
     BITCOIN_CASH: "bitcoin-cash bitcoincash bch",
-    "bip122:12a765e31ffd4059bada1e25190f6e98": "litecoin ltc",
+    LITECOIN: "litecoin ltc",
     "bip122:1a91e3dace36e2be3bf030a65679fe82": "dogecoin doge",
     "lightning:mainnet": "lightning ln btc-ln bitcoin-lightning lightning-mainnet",
     "eip155:1": "ethereum eth erc20 ethereum-mainnet",
@@ -73,7 +74,8 @@ _BASE64_HASH = re.compile(r"[A-Za-z0-9+/_-]{43}=?")
 _SOLANA_SIGNATURE = re.compile(f"(?!1+$)[{_BASE58}]{{64,88}}")
 _TRON_ADDRESS = re.compile(f"T[{_BASE58}]{{33}}")
 _HEX_ADDRESS = re.compile(r"(?:0x|41)?([0-9a-f]{40})")
-_BECH32 = re.compile(r"(?:bc|tb|bcrt|ltc|tltc)1[0-9a-z]+|(?:bitcoincash:)?[qp][0-9a-z]{41}")
+_PLAIN_ADDRESS = re.compile(r"[0-9A-Za-z]{25,100}")
+_BECH32 = re.compile(r"(?:bc|tb|bcrt|ltc|tltc)1[0-9a-z]{6,87}|(?:bitcoincash:)?[qp][0-9a-z]{41}")
 
 
 class BadTransfer(ValueError):
@@ -149,12 +151,12 @@ def normalise(
 def _address(family: str, text: str) -> str:
     lowered = text.lower()
     if family in ("eip155", "tron") and (match := _HEX_ADDRESS.fullmatch(lowered)):
-        return f"0x{match[1]}"
+        return f"0x{match[1]}" if match[1].strip("0") else ""
     if family == "tron" and _TRON_ADDRESS.fullmatch(text):
         number = sum(_BASE58.index(c) * 58**place for place, c in enumerate(reversed(text)))
         return f"0x{number.to_bytes(25)[1:21].hex()}"
     if family == "bip122" and _BECH32.fullmatch(lowered):
         return lowered.removeprefix("bitcoincash:")
-    if family in ("eip155", "tron"):
-        return ""  # A label or a shortened address proves nothing about who was paid.
-    return text if is_name(text) else ""
+    if family not in ("eip155", "tron") and _PLAIN_ADDRESS.fullmatch(text):
+        return text
+    return ""  # A label or a shortened address proves nothing about who was paid.

@@ -48,6 +48,8 @@ class Captured(_Fact, frozen=True):
     at: Microseconds = 0
     id: str | None = None
     """The attempt that brought the money, where that attempt can still fail."""
+    maybe_part: bool = False
+    """It may be only one of several sums, and has nothing to tell it from the others by."""
 
 
 class Capture(_Fact, frozen=True):
@@ -97,7 +99,10 @@ class Undone(_Fact, frozen=True):
 
 
 class Released(_Fact, frozen=True):
-    """A `Refund` of exactly this amount only frees an authorisation. No money moved."""
+    """An authorisation was freed, and the provider shows that as a refund. No money moved.
+
+    So one `Refund` of exactly this amount, and this much of a `RefundedTotal`, do not count.
+    """
 
     amount: Amount
 
@@ -120,7 +125,7 @@ class DisputeMove(_Fact, frozen=True):
 
 
 class Reorg(_Fact, frozen=True):
-    """A confirmed transfer left the chain."""
+    """A confirmed transfer left the chain. It takes back only what that transfer brought."""
 
     id: str
     transfer: Transfer
@@ -184,7 +189,11 @@ class Billed(_Fact, frozen=True):
 
 
 class Hold(_Fact, frozen=True):
-    """A reason to credit nothing until a person decides."""
+    """A reason to credit none of the payment until a person decides.
+
+    Like any fact it counts whenever it arrives, so a late one takes back an earlier credit. For
+    a doubt that should leave the money where it is, use `Attention`.
+    """
 
     kind: AlertKind
     message: str
@@ -195,6 +204,8 @@ class Attention(_Fact, frozen=True):
 
     kind: AlertKind
     message: str
+    until_refunded: bool = False
+    """It says that money went back, but not how much: it counts only while no refund is known."""
 
 
 class Question(_Fact, frozen=True):

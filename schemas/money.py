@@ -15,7 +15,9 @@ UNIT: int = 10**SCALE
 MAX_DIGITS = 30
 """The most digits that an amount may have before its decimal point."""
 
-FIAT: dict[str, int] = {c.code: c.exponent for c in Currency if c.exponent is not None}
+# ISO drops a currency while providers still list it, and while its payments can still come back.
+_WITHDRAWN = dict.fromkeys(("ANG", "BGN", "HRK", "SLL", "STD", "ZWL"), 2)
+FIAT: dict[str, int] = _WITHDRAWN | {c.code: c.exponent for c in Currency if c.exponent is not None}
 
 # The most decimals that each asset has on any network: BTC has 11 on Lightning, and the
 # dollar tokens have 18 on BNB Chain.

@@ -5,8 +5,9 @@ from typing import Literal
 
 from processors.rules.books import Books
 from processors.rules.state import Claim, Payment, Rival
-from schemas.chains import BITCOIN_CASH, Transfer
+from schemas.chains import BITCOIN_CASH, LITECOIN, Transfer
 from schemas.facts import Capture, Captured, Fact
+from schemas.money import FIAT
 
 Verdict = Literal["same", "possibly_same", "different"]
 
@@ -26,7 +27,7 @@ def compare(
         return "same" if a.index == b.index else "different"
     if _paid_different_people(a, b, one_source):
         return "different"
-    first, second = (_ONE_ASSET.get(asset, asset) if asset else None for asset in assets)
+    first, second = map(_asset, assets)
     if first and second and first != second:
         return "different"
     # Sources count logs in different ways, so only one source's own indexes can be compared.
@@ -35,14 +36,23 @@ def compare(
     return "possibly_same"
 
 
+def _asset(currency: str | None) -> str | None:
+    """A transfer that is reported by its worth in dollars could be of any coin."""
+    return None if currency is None or currency in FIAT else _ONE_ASSET.get(currency, currency)
+
+
 def _paid_different_people(a: Transfer, b: Transfer, one_source: bool) -> bool:
     if not a.recipient or not b.recipient or a.recipient == b.recipient:
         return False
     if a.family == "solana":
         return one_source  # One source may name the wallet, and another its token account.
+    # On these chains one address has two spellings, which their first letters tell apart.
+    letters = {a.recipient[0], b.recipient[0]}
     if a.chain == BITCOIN_CASH:
-        return a.recipient[0].isdigit() == b.recipient[0].isdigit()  # Each has two spellings.
-    return True
+        return letters not in ({"1", "q"}, {"3", "p"})
+    if a.chain == LITECOIN:
+        return letters != {"3", "M"}
+    return a.family != "stellar" or letters != {"G", "M"}
 
 
 def exact_key(claim: Claim) -> str | None:
@@ -62,17 +72,29 @@ def claims_in(scope: str, facts: Iterable[Fact]) -> Iterator[tuple[str, str, Cap
             if fact.reference:
                 yield f"{fact.reference}\n{scope}", _reference_id(fact.reference), fact
             if fact.transfer:
-                yield f"{fact.transfer.hash}\n{fact.transfer.chain}", fact.transfer.id, fact
+                key = f"{fact.transfer.hash}\n{fact.transfer.chain}"
+                yield key, _transfer_id(fact.transfer, fact.currency), fact
 
 
 def _reference_id(reference: str) -> str:
     return f"reference {reference}"
 
 
+def _transfer_id(transfer: Transfer, currency: str | None) -> str:
+    """One transaction can bring one person two assets."""
+    return f"{transfer.id} {currency}" if currency else transfer.id
+
+
 def rival_for(payment: Payment, fact: Capture | Captured) -> Rival | None:
     """Who has a better claim to the money of this fact, if anyone."""
-    by_reference = payment.claims.get(_reference_id(fact.reference)) if fact.reference else None
-    return by_reference or (payment.claims.get(fact.transfer.id) if fact.transfer else None)
+    if fact.reference and (rival := payment.claims.get(_reference_id(fact.reference))):
+        return rival
+    if fact.transfer is None:
+        return None
+    # A sum that took its currency from the order was claimed without one.
+    return payment.claims.get(
+        _transfer_id(fact.transfer, fact.currency), payment.claims.get(fact.transfer.id)
+    )
 
 
 def stake(books: Books, payment: Payment, source: str, facts: Iterable[Fact]) -> None:
@@ -81,7 +103,7 @@ def stake(books: Books, payment: Payment, source: str, facts: Iterable[Fact]) ->
         if claim_id in payment.claims:
             continue
         earlier = books.claims.setdefault(key, [])
-        transfer = fact.transfer if fact.transfer and fact.transfer.id == claim_id else None
+        transfer = None if claim_id == _reference_id(fact.reference or "") else fact.transfer
         claim = Claim(
             key, len(earlier), claim_id, *payment.key, source, fact.currency, transfer, "owner"
         )

@@ -2,9 +2,8 @@
 
 from processors.rules import claims
 from processors.rules.books import Books, Cause
+from processors.rules.destination import Destination
 from processors.rules.money_in import Receipts
-from processors.rules.orders import is_short_after_reorg
-from processors.rules.placement import Destination
 from processors.rules.state import Concern, Concerns, Facts, Invoice, Payment, Sums
 from schemas.alerts import Alert
 from schemas.facts import Attention, Captured, TransferSeen
@@ -25,7 +24,11 @@ def about_facts(
 ) -> None:
     """Add the concerns that do not come from placing money."""
     for fact in facts.of(Attention):
-        found[derive_id(fact.message)] = Concern(fact.kind, fact.message)
+        if not fact.until_refunded:
+            found[derive_id(fact.message)] = Concern(fact.kind, fact.message)
+        elif any(own.received and not own.refunded for own in sums.values()):
+            grace = books.grace.unknown_order_seconds
+            found[derive_id(fact.message)] = Concern(fact.kind, fact.message, grace)
     if TransferSeen in facts and not any(own.received or own.duplicate for own in sums.values()):
         found["unconfirmed"] = Concern(
             "unconfirmed_transfer",
@@ -62,13 +65,13 @@ def _double_credits(
         if rival is None:
             continue
         owner, claimant = f"{rival.source}:{rival.payment_id}", f"{payment.source}:{payment.id}"
-        amount = show(receipt.amount, receipt.currency)
+        amount, own = show(receipt.amount, receipt.currency), sums[receipt.currency]
         if rival.certain:
             outcome = (
                 "It is the same money, so nothing was booked for it. If it was really meant for "
                 "this payment, reassign it; otherwise resolve this alert."
             )
-        elif sums[receipt.currency].net > 0:
+        elif own.net > 0 and own.doubtful > own.doubtful_reorged:
             outcome = (
                 "It may be the same money, so it is held. Look the transaction up: if it holds "
                 "two transfers, release this one; otherwise leave it uncredited."
@@ -90,13 +93,13 @@ def _reversals(books: Books, payment: Payment, currency: str, sums: Sums, found:
             "since it has left. Check the payment at the provider.",
             0 if sums.received else books.grace.unknown_order_seconds,
         )
-    for credit in payment.credits if sums.reorged else ():
-        if credit.currency == currency and is_short_after_reorg(credit, sums):
-            found[f"reorg {currency}"] = Concern(
-                "transfer_reversed",
-                f"{show(sums.reorged, currency)} left the chain after it was confirmed, and was "
-                "debited. Stop any delivery or withdrawal that relied on it.",
-            )
+    credited = sum(credit.amount for credit in payment.credits if credit.currency == currency)
+    if sums.reorged and sums.confirmed < credited:
+        found[f"reorg {currency}"] = Concern(
+            "transfer_reversed",
+            f"{show(sums.reorged, currency)} left the chain after it was confirmed, and was "
+            "debited. Stop any delivery or withdrawal that relied on it.",
+        )
 
 
 def track(books: Books, holder: Payment | Invoice, found: Concerns, cause: Cause) -> None:

@@ -2,8 +2,8 @@
 
 from processors.rules import claims, ledger, placement
 from processors.rules.books import Books, Cause
-from processors.rules.settling import Before, settle, work_out
-from processors.rules.state import Claim, Credit, Facts, Payer, Payment, Rival, Sums
+from processors.rules.settling import Before, settle_together, work_out
+from processors.rules.state import Claim, Credit, Facts, Key, Payer, Payment, Rival, Sums
 from schemas.names import RETURNED
 from schemas.work import Decision
 
@@ -11,14 +11,14 @@ from schemas.work import Decision
 def decide(books: Books, decision: Decision, cause: Cause) -> None:
     payment = books.payments[decision.scope, decision.payment_id]
     before: Before = {}
+    losers = []
     if decision.action == "reassign":
-        for loser in _take_claims(books, payment):
-            settle(books, loser, cause)
+        losers = _take_claims(books, payment)
     elif decision.action == "release" and decision.order_id:
         _release(books, payment, decision, decision.order_id, before)
     elif decision.action == "returned":
         _mark_returned(books, payment, decision)
-    settle(books, payment, cause, before)
+    settle_together(books, [*losers, payment], cause, before)
 
 
 def _release(
@@ -52,7 +52,7 @@ def _held(books: Books, payment: Payment, decision: Decision) -> dict[str, int]:
     if all(own.received <= decision.received.get(currency, 0) for currency, own in sums.items()):
         for claim in _own_claims(books, payment):
             if claim.standing == "doubtful":
-                _set_standing(books, payment, claim, None)
+                _set_standing(books, payment, claim, _certain_rival(books, payment, claim))
         sums = _sums(books, payment)
     amounts = {
         currency: placement.unplaced(payment, currency, own)
@@ -67,19 +67,47 @@ def _sums(books: Books, payment: Payment) -> dict[str, Sums]:
     return work_out(books, payment, Facts(payment.facts), {})[2]
 
 
+def _certain_rival(books: Books, payment: Payment, claim: Claim) -> Rival | None:
+    """The owner may since have named the very same output. Nobody can vouch against that."""
+    rival = payment.claims[claim.id]
+    for verdict, other in claims.collisions(claim, books.claims[claim.key]):
+        if rival and verdict == "same" and other.standing == "owner":
+            return Rival(True, other.source, other.payment_id, rival.what)
+    return None
+
+
 def _take_claims(books: Books, payment: Payment) -> list[Payment]:
     """Make this payment the owner of all that it contests. Returns the payments that lose."""
-    losers = {}
-    for claim in _own_claims(books, payment):
-        if rival := payment.claims[claim.id]:
+    losers: dict[Key, Payment] = {}
+    taken: list[Claim] = []
+    contested = [claim for claim in _own_claims(books, payment) if payment.claims[claim.id]]
+    for claim in sorted(contested, key=lambda claim: claims.exact_key(claim) is None):
+        rival = payment.claims[claim.id]
+        if rival and not any(_is_twin(claim, twin) for twin in taken):
             winner = Rival(True, payment.source, payment.id, rival.what)
-            for _, other in claims.collisions(claim, books.claims[claim.key]):
-                loser = losers[other.scope, other.payment_id] = books.payments[
-                    other.scope, other.payment_id
-                ]
-                _set_standing(books, loser, other, winner)
-            _set_standing(books, payment, claim, None)
+            for other in _one_transfer(claims.collisions(claim, books.claims[claim.key])):
+                key = other.scope, other.payment_id
+                losers[key] = books.payments[key]
+                _set_standing(books, losers[key], other, winner)
+        _set_standing(books, payment, claim, None)
+        taken.append(claim)
     return list(losers.values())
+
+
+def _one_transfer(collisions: list[tuple[claims.Verdict, Claim]]) -> list[Claim]:
+    """A bare hash collides with a whole batch, and may take only one of its transfers."""
+    owners = [other for _, other in collisions if other.standing == "owner"]
+    return [
+        other
+        for verdict, other in collisions
+        if verdict == "same" or (other in owners and _is_twin(other, owners[0]))
+    ]
+
+
+def _is_twin(a: Claim, b: Claim) -> bool:
+    """Whether two claims are one payment's reports of one transfer."""
+    same_payment = (a.key, a.scope, a.payment_id) == (b.key, b.scope, b.payment_id)
+    return same_payment and claims.verdict_on(a, b) != "different"
 
 
 def _own_claims(books: Books, payment: Payment) -> list[Claim]:

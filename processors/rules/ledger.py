@@ -35,26 +35,32 @@ def what_should_stand(
             continue
         # Money goes back from the held part first, and then from the latest credit.
         pots = [
-            Credit(HELD, currency, held),
-            *sorted(owned[::-1], key=lambda credit: credit.account != RETURNED),
+            Credit(HELD, currency, own.doubtful - own.doubtful_reorged),
+            Credit(HELD, currency, held - own.doubtful),
+            *[credit for credit in owned if credit.account == RETURNED],
+            *[credit for credit in reversed(owned) if credit.account != RETURNED],
         ]
         left = [pot.amount for pot in pots]
-        standing["refund", currency] = _draw(own.refunded, pots, left)
-        standing["dispute", currency] = _draw(own.disputed, pots, left)
-        remains += zip(pots[1:], left[1:], strict=True)
+        refunded: dict[str, int] = {}
+        disputed = {HELD: -own.doubtful_reorged} if own.doubtful_reorged else {}
+        _draw(own.refunded, pots, left, refunded)
+        _draw(own.disputed - own.reorged, pots, left, disputed)
+        # Money that may be another payment's cannot stand in for a transfer that left the chain.
+        left[0] = 0
+        _draw(own.reorged - own.doubtful_reorged, pots, left, disputed)
+        standing["refund", currency], standing["dispute", currency] = refunded, disputed
+        remains += zip(pots[2:], left[2:], strict=True)
     return standing, remains
 
 
-def _draw(amount: int, pots: list[Credit], left: list[int]) -> dict[str, int]:
+def _draw(amount: int, pots: list[Credit], left: list[int], taken: dict[str, int]) -> None:
     """Take `amount` from the pots in turn. The last one goes below zero if it must."""
-    taken: dict[str, int] = {}
     for place, pot in enumerate(pots):
         part = amount if place == len(pots) - 1 else min(amount, left[place])
         if part > 0:
             taken[pot.account] = taken.get(pot.account, 0) - part
             left[place] -= part
             amount -= part
-    return taken
 
 
 def net(movements: Iterable[tuple[str, dict[str, int]]]) -> dict[tuple[str, str], int]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from processors.rules import claims
 from processors.rules.state import Concern, Concerns, Facts, Order, Payment, Sums
-from schemas.facts import Capture, Captured, CaptureFailed
+from schemas.facts import Capture, Captured, CaptureFailed, NoPaymentId
 
 _MAX_COMBINATIONS = 4096
 
@@ -29,6 +29,12 @@ class Receipts:
             for amount, currency in _total_of(fact, order)
         ]
         self.parts = _each_once(parts, concerns) if len(parts) > 1 else parts
+        if totals and len(totals) + len(parts) > 1 and _may_add_up(facts, totals, parts):
+            concerns["one or several"] = Concern(
+                "needs_review",
+                "Several sums were reported with nothing to tell them apart by, so they were not "
+                "added up. Check at the provider whether more arrived than is booked.",
+            )
 
     def add_up(self, payment: Payment) -> dict[str, Sums]:
         sums: dict[str, Sums] = {}
@@ -79,6 +85,14 @@ def _total_of(fact: Captured, order: Order | None) -> list[tuple[int, str]]:
     if order and order.amount is not None and fact.currency in (None, order.currency):
         return [(order.amount, order.currency)]
     return []
+
+
+def _may_add_up(facts: Facts, totals: Sequence[Captured], parts: Sequence[Capture]) -> bool:
+    """Whether what we must count as one sum shows signs of being several."""
+    if NoPaymentId in facts and len({total.reference for total in totals if total.reference}) > 1:
+        return True
+    unnamed = {total.total for total in totals if total.maybe_part}
+    return bool(unnamed - {part.amount for part in parts}) if parts else len(unnamed) > 1
 
 
 def _each_once(parts: Sequence[Capture], concerns: Concerns) -> list[Capture]:

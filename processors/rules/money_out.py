@@ -1,12 +1,9 @@
 """Refunds, disputes, reorgs and fees. Money that left is never refused."""
 
-from collections.abc import Sequence
-
-from processors.rules import claims
+from processors.rules import reorgs
 from processors.rules.money_in import Receipts
 from processors.rules.state import Concern, Concerns, Facts, Payment, Sums
 from schemas.facts import (
-    Capture,
     Dispute,
     DisputeMove,
     Fee,
@@ -34,7 +31,8 @@ def subtract(
     }:
         amount, currency = dispute_outstanding(facts, dispute_id)
         sums.setdefault(currency, Sums()).disputed += amount
-    _reorgs(sums, payment, facts.of(Reorg), receipts)
+    if Reorg in facts:
+        reorgs.subtract(sums, payment, facts.of(Reorg), receipts)
     if Undone in facts:
         for own in sums.values():
             own.refunded = max(own.refunded, own.received - own.reorged)
@@ -45,7 +43,8 @@ def subtract(
 def _refunds(sums: dict[str, Sums], facts: Facts, concerns: Concerns) -> None:
     by_rank = sorted(facts.of(Refund), key=lambda r: (_REFUND_RANK[r.state], r.amount, r.currency))
     refunds = sorted({refund.id: refund for refund in by_rank}.values(), key=lambda r: r.id)
-    for released in {fact.amount for fact in facts.of(Released)}:
+    releases = {fact.amount for fact in facts.of(Released)}
+    for released in releases:
         matching = [refund for refund in refunds if refund.amount == released]
         if matching:
             refunds.remove(min(matching, key=lambda refund: refund.state != "succeeded"))
@@ -55,6 +54,7 @@ def _refunds(sums: dict[str, Sums], facts: Facts, concerns: Concerns) -> None:
         known = [refund for refund in refunds if refund.currency == currency]
         paid_out = [refund for refund in known if refund.state == "succeeded"]
         total = max((t.total for t in facts.of(RefundedTotal) if t.currency == currency), default=0)
+        total -= max((released for released in releases if released <= total), default=0)
         # A running total that was sent before a refund failed still includes that refund.
         unexplained = max(0, total - sum(refund.amount for refund in known))
         certain = unexplained + sum(refund.amount for refund in paid_out if not refund.capped)
@@ -62,7 +62,8 @@ def _refunds(sums: dict[str, Sums], facts: Facts, concerns: Concerns) -> None:
         own.refunded = certain + min(capped, max(0, own.received - certain))
 
     for refund in refunds:
-        if refund.state == "failed":
+        own = sums[refund.currency]
+        if refund.state == "failed" and not 0 < own.received <= own.refunded:
             concerns[f"refund {refund.id}"] = Concern(
                 "refund_failed",
                 f"Refund {refund.id} of {show(refund.amount, refund.currency)} failed, so the "
@@ -84,33 +85,3 @@ def dispute_outstanding(facts: Facts, dispute_id: str) -> tuple[int, str]:
     if not returned and ("reinstated" in stages or ("won" in stages and not moves)):
         returned = taken
     return max(0, taken - returned), currency
-
-
-def _reorgs(
-    sums: dict[str, Sums], payment: Payment, reorgs: Sequence[Reorg], receipts: Receipts
-) -> None:
-    """A reorg takes back at most its transfer, and nothing if that confirmed again afterwards."""
-    undone: dict[Capture, int] = {}
-    by_time = sorted(reorgs, key=lambda reorg: (reorg.at, reorg.amount or 0))
-    for reorg in {reorg.id: reorg for reorg in by_time}.values():
-        matching = [
-            receipt
-            for receipt in (*receipts.parts, *receipts.totals)
-            if receipt.transfer
-            and claims.compare(
-                receipt.transfer, reorg.transfer, (receipt.currency, reorg.currency), True
-            )
-            != "different"
-        ]
-        if not matching and reorg.amount and reorg.currency:
-            matching = [Capture(reorg.transfer.id, reorg.amount, reorg.currency)]
-        if not matching:
-            continue
-        receipt = max(matching, key=lambda r: (r.amount == reorg.amount, r.at, r.amount, r.id))
-        rival = claims.rival_for(payment, receipt)
-        if not (rival and rival.certain) and not 0 < reorg.at < receipt.at:
-            undone[receipt] = undone.get(receipt, 0) + (reorg.amount or receipt.amount)
-    for receipt, amount in undone.items():
-        own = sums.setdefault(receipt.currency, Sums())
-        own.reorged += min(amount, receipt.amount)
-        own.disputed += min(amount, receipt.amount)

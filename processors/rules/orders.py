@@ -18,18 +18,13 @@ def follow_money(
         if credit.pays_order and credit.order_id == order.id:
             if left <= 0:
                 status = "refunded"
-            elif credit.decided or not is_short_after_reorg(credit, sums[credit.currency]):
-                status = "paid"
+            elif credit.decided or sums[credit.currency].confirmed >= credit.amount:
+                status = "paid"  # A transfer that left the chain cannot help to pay an order.
             break
     else:
         order.payer = None
     if order.status != "cancelled":
         order.status = status
-
-
-def is_short_after_reorg(credit: Credit, sums: Sums) -> bool:
-    """Only confirmed transfers count: one that left the chain cannot help to pay an order."""
-    return sums.received - sums.doubtful - sums.reorged < credit.amount
 
 
 def queue(order: Order, payment: Payment, waits: bool) -> None:

@@ -1,35 +1,15 @@
 """Whose money it is. The merchant's own record decides, and what it does not explain is held."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from processors.rules.books import Books
+from processors.rules.destination import Destination
+from processors.rules.destination import order_keys as order_keys
 from processors.rules.money_in import Receipts
 from processors.rules.state import Concern, Credit, Facts, Order, Payer, Payment, Sums
-from schemas.facts import (
-    Answer,
-    Billed,
-    Customer,
-    Fact,
-    Hold,
-    KnownAs,
-    NamesOrder,
-    NoPaymentId,
-    Price,
-    Question,
-)
+from schemas.facts import Answer, Hold, KnownAs, NoPaymentId, Price, Question
 from schemas.money import show
 from schemas.names import customer_account
-
-
-def order_keys(payment_id: str, facts: Iterable[Fact]) -> tuple[list[str], list[str]]:
-    """The order ids that a payment names; or else the provider references that may find one."""
-    named, refs = [], [payment_id]
-    for fact in facts:
-        if type(fact) is NamesOrder:
-            named.append(fact.order_id)
-        elif type(fact) is KnownAs:
-            refs.append(fact.ref)
-    return (named, []) if named else ([], refs)
 
 
 def open_questions(facts: Facts) -> list[Question]:
@@ -37,50 +17,15 @@ def open_questions(facts: Facts) -> list[Question]:
     return [question for question in facts.of(Question) if question.key not in answered]
 
 
-class Destination:
-    """Where a payment's money should go: to an order, else to a customer, else nowhere yet."""
+def keep_credits(books: Books, payment: Payment, sums: dict[str, Sums], revoke: bool) -> None:
+    """Keep the credits that stay, as far as the money behind them is still this payment's.
 
-    __slots__ = ("customer", "named", "order", "others", "refs")
-
-    def __init__(self, books: Books, payment: Payment, facts: Facts) -> None:
-        self.named, self.refs = order_keys(payment.id, payment.facts)
-        self.customer: str | None = None
-        if Billed in facts:
-            self._follow_invoices(books, payment, facts)
-        found = [books.orders[name] for name in self.named if name in books.orders]
-        for ref in self.refs:
-            candidates = books.orders_by_ref.get(ref, ())
-            found += [o for o in candidates if o.source in (None, *payment.sources)]
-        self.order = found[0] if len(found) == 1 else None
-        for credit in payment.credits:
-            if credit.order_id:  # A credit to an order stays.
-                self.order = books.orders[credit.order_id]
-                break
-        self.others = sorted(order.id for order in found if order is not self.order)
-
-    def _follow_invoices(self, books: Books, payment: Payment, facts: Facts) -> None:
-        billed = facts.of(Billed)
-        invoices = [
-            invoice.paid
-            for fact in billed
-            if fact.invoice_id
-            and (invoice := books.invoices.get((payment.scope, fact.invoice_id)))
-            and invoice.paid
-        ]
-        if any(fact.renewal for fact in billed) or any(paid.renewal for paid in invoices):
-            self.named, self.refs = [], []  # A renewal inherits the id of an order long paid.
-        if not self.named:
-            customers = [fact.id for fact in facts.of(Customer)]
-            customers = customers or [paid.customer for paid in invoices if paid.customer]
-            self.customer = min(customers, default=None)
-
-
-def keep_credits(books: Books, payment: Payment, sums: dict[str, Sums]) -> None:
-    """Keep the credits that stay, as far as the money behind them is still this payment's."""
+    With `revoke`, a late fact has shown that only what a person placed should have been credited.
+    """
     left = {currency: own.received - own.doubtful for currency, own in sums.items()}
     kept = []
     for credit in payment.credits:
-        if not credit.order_id and not credit.decided:
+        if not credit.decided and (revoke or not credit.order_id):
             continue  # A customer's credit follows the facts: an order may yet be named.
         room = left.get(credit.currency, 0)
         if credit.pays_order and credit.order_id:
@@ -226,10 +171,12 @@ def _pay(
             detail = f": {show(short, currency)} short" if short > 0 else ""
             price = show(order.amount or 0, order.currency)
             return _mismatch(amount, currency, f"Order {order.id} is for {price}{detail}.")
+        # Only a payment whose money stands can take the place of one whose money went back.
+        stands = sums.net > 0 and sums.confirmed >= due
         if (
             order.payer
             and order.payer.key != payment.key
-            and (order.status == "paid" or sums.net <= 0)
+            and (order.status == "paid" or not stands)
         ):
             return Concern(
                 "order_paid_twice",

@@ -13,12 +13,12 @@ from processors.rules import (
     subscriptions,
 )
 from processors.rules.books import Books, Cause
+from processors.rules.destination import Destination, order_keys
 from processors.rules.money_in import Receipts
-from processors.rules.placement import Destination
 from processors.rules.state import Concerns, Facts, Order, Payer, Payment, Sums
 from processors.rules.status import status_of
 from schemas.events import Event, OrderStatus, PaymentData
-from schemas.facts import Billed, Fact, Progress, Question, Reading
+from schemas.facts import Billed, Fact, Hold, Progress, Question, Reading
 from schemas.money import to_text
 from schemas.names import HELD, derive_id
 from schemas.work import Inquire
@@ -56,7 +56,7 @@ def learn(books: Books, payment: Payment, source: str, facts: Sequence[Fact], ca
         if fact not in payment.facts:
             payment.facts.append(fact)
             if type(fact) is Question:
-                named, _ = placement.order_keys(payment.id, (*payment.facts, *facts))
+                named, _ = order_keys(payment.id, (*payment.facts, *facts))
                 task = Inquire(*payment.key, source, min(named, default=None), fact.key)
                 books.work.append((cause.at, task))
     claims.stake(books, payment, source, facts)
@@ -67,8 +67,15 @@ def settle(books: Books, payment: Payment, cause: Cause, before: Before | None =
 
     It is safe to call at any time: when nothing has changed, it does nothing.
     """
-    before = before or {}
-    _settle_one(books, payment, cause, before)
+    settle_together(books, (payment,), cause, before or {})
+
+
+def settle_together(
+    books: Books, payments: Sequence[Payment], cause: Cause, before: Before
+) -> None:
+    """An order that passes from one of the payments to another stays paid, and says nothing."""
+    for payment in payments:
+        _settle_one(books, payment, cause, before)
     for order_id, (was, payer) in list(before.items()):
         order = books.orders[order_id]
         for waiting in list(order.waiting):
@@ -85,7 +92,9 @@ def work_out(
 ) -> tuple[Destination, Receipts, dict[str, Sums]]:
     """Where a payment's money belongs, and how much of it there is."""
     destination = Destination(books, payment, facts)
-    receipts = Receipts(facts, destination.order, found)
+    # Releasing money to another order must not change a sum that was taken from the first.
+    priced_by = destination.found[0] if len(destination.found) == 1 else destination.order
+    receipts = Receipts(facts, priced_by, found)
     sums = receipts.add_up(payment)
     money_out.subtract(sums, payment, facts, receipts, found)
     return destination, receipts, dict(sorted(sums.items())) if len(sums) > 1 else sums
@@ -101,14 +110,14 @@ def _settle_one(books: Books, payment: Payment, cause: Cause, before: Before) ->
     touched: dict[str, Order] = {
         c.order_id: books.orders[c.order_id] for c in payment.credits if c.order_id
     }
-    if destination.order:
-        touched[destination.order.id] = destination.order
+    for order in destination.found:
+        touched[order.id] = order
     for order in touched.values():
         before.setdefault(order.id, (order.status, order.payer))
 
     # 2. Whose is it?
     if payment.credits:
-        placement.keep_credits(books, payment, sums)
+        placement.keep_credits(books, payment, sums, destination.renewal or Hold in facts)
     reasons = {
         currency: placement.place(books, payment, facts, receipts, destination, currency, own)
         for currency, own in sums.items()
@@ -142,10 +151,11 @@ def _settle_one(books: Books, payment: Payment, cause: Cause, before: Before) ->
     for billed in facts.of(Billed):
         if billed.invoice_id:
             invoices.link(books, billed.invoice_id, payment, cause)
-    unsettled = any(reasons.values()) or "no amount" in found or len(destination.named) > 1
     payment.watching = None
-    if unsettled:
+    if any(reasons.values()) or "no amount" in found or len(destination.named) > 1:
         payment.watching = watch_keys([*destination.named, *touched], destination.refs)
+    elif payment.credits and not destination.order:  # An order may yet ask for a customer's money.
+        payment.watching = watch_keys((), destination.refs) or None
 
 
 def watch_keys(order_ids: Sequence[str], refs: Sequence[str]) -> list[str]:

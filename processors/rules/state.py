@@ -40,12 +40,19 @@ class Sums(Struct, gc=False):
     disputed: int = 0
     """Out through disputes and reorgs, and not yet back."""
     reorged: int = 0
+    doubtful_reorged: int = 0
+    """The part of `doubtful` that is also in `reorged`."""
     fees: int = 0
     on_chain: bool = False
 
     @property
     def net(self) -> int:
         return self.received - self.refunded - self.disputed
+
+    @property
+    def confirmed(self) -> int:
+        """What is surely this payment's, and has not left the chain."""
+        return self.received - self.doubtful - (self.reorged - self.doubtful_reorged)
 
 
 class Credit(Struct, omit_defaults=True, gc=False):

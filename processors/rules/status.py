@@ -3,10 +3,11 @@
 from processors.rules.money_out import dispute_outstanding
 from processors.rules.state import Facts, Sums
 from schemas.events import PaymentStatus
-from schemas.facts import CaptureFailed, Dispute, Progress, Stage, Undone
+from schemas.facts import CaptureFailed, Dispute, Progress, Refund, Stage, Undone
 
 # The furthest stage wins. A failed attempt can be followed by a good one, so it ranks low.
-_STAGES: tuple[Stage, ...] = ("cancelled", "expired", "authorized", "failed")
+# An expiry is often reported as a cancellation too.
+_STAGES: tuple[Stage, ...] = ("expired", "cancelled", "authorized", "failed")
 
 
 def status_of(facts: Facts, sums: Sums) -> PaymentStatus:
@@ -25,9 +26,13 @@ def status_of(facts: Facts, sums: Sums) -> PaymentStatus:
 def _before_money(facts: Facts) -> PaymentStatus:
     if Undone in facts:
         return "cancelled"
-    if CaptureFailed in facts:
-        return "failed"
     reached = {fact.stage for fact in facts.of(Progress)}
+    if "authorized" in reached and any(
+        refund.capped and refund.state == "succeeded" for refund in facts.of(Refund)
+    ):
+        reached.add("cancelled")
+    if CaptureFailed in facts:
+        reached = (reached - {"authorized"}) | {"failed"}
     return next((stage for stage in _STAGES if stage in reached), "pending")
 
 

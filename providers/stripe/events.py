@@ -158,8 +158,9 @@ def _charge(context: _Context) -> Iterator[Fact]:
         captured = charge.amount if charge.amount_captured is None else charge.amount_captured
         yield facts.Captured(*from_stripe(captured, currency), id=charge.id)
         refunded, uncaptured = charge.amount_refunded, charge.amount - captured
-        if 0 < uncaptured <= refunded and context.releases_as_refund(charge):
-            refunded -= uncaptured
+        # No refund can come before the capture, so this tells a release in any API version.
+        at_capture = context.event.type == "charge.captured" and refunded == uncaptured
+        if 0 < uncaptured <= refunded and (at_capture or context.releases_as_refund(charge)):
             yield facts.Released(from_stripe(uncaptured, currency)[0])
         if refunded:
             yield facts.RefundedTotal(*from_stripe(refunded, currency))
@@ -175,6 +176,9 @@ def _session(context: _Context) -> Iterator[Fact]:
     if session.total_details and session.total_details.amount_tax:
         tax, _ = from_stripe(session.total_details.amount_tax, currency)
         yield facts.Price(total - tax, currency, total, currency)
+    if converted := session.currency_conversion:
+        price = from_stripe(converted.amount_total, converted.source_currency)
+        yield facts.Price(*price, total, currency)
     if session.payment_status == "paid":
         yield facts.Captured(total, currency)
     elif session.status == "expired":
@@ -221,9 +225,11 @@ def _invoice(
     raw: msgspec.Raw, payment_id: str | None
 ) -> tuple[tuple[Fact, ...], facts.InvoicePaid | None]:
     invoice = _decode(raw, type=shapes.Invoice)
-    if invoice.status not in ("paid", None) or invoice.paid_out_of_band or not invoice.amount_paid:
+    charged = 0 if invoice.paid_out_of_band else invoice.amount_paid
+    charged -= invoice.amount_paid_off_stripe or 0
+    if invoice.status not in ("paid", None) or charged <= 0:
         return (), None
-    amount, currency = from_stripe(invoice.amount_paid, invoice.currency)
+    amount, currency = from_stripe(charged, invoice.currency)
     renewal = invoice.billing_reason in _RENEWALS
     paid = facts.InvoicePaid(invoice.id, amount, currency, id_of(invoice.customer), renewal)
     if payment_id is None:

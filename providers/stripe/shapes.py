@@ -115,12 +115,20 @@ class Totals(Shape, kw_only=True):
     amount_tax: int = 0
 
 
+class Conversion(Shape, kw_only=True):
+    """The merchant's own price, where Adaptive Pricing charged in the buyer's currency."""
+
+    amount_total: int
+    source_currency: str
+
+
 class Session(Payable, kw_only=True):
     payment_status: str
     amount_total: int
     status: str | None = None
     client_reference_id: str | None = None
     total_details: Totals | None = None
+    currency_conversion: Conversion | None = None
 
 
 class BalanceTransaction(Shape, kw_only=True):
@@ -146,6 +154,7 @@ class Invoice(Shape, kw_only=True):
     customer: Link = None
     billing_reason: str | None = None
     paid_out_of_band: bool = False
+    amount_paid_off_stripe: int | None = None
 
 
 class InvoicePayment(Shape, kw_only=True):

@@ -1,0 +1,65 @@
+"""Which order or customer a payment is meant for."""
+
+from collections.abc import Iterable
+
+from processors.rules.books import Books
+from processors.rules.state import Facts, Order, Payment
+from schemas.facts import Billed, Customer, Fact, KnownAs, NamesOrder
+
+
+def order_keys(payment_id: str, facts: Iterable[Fact]) -> tuple[list[str], list[str]]:
+    """The order ids that a payment names, and the provider references that may find an order.
+
+    The references count only while none of the named orders is registered.
+    """
+    named, refs = [], [payment_id]
+    for fact in facts:
+        if type(fact) is NamesOrder:
+            named.append(fact.order_id)
+        elif type(fact) is KnownAs:
+            refs.append(fact.ref)
+    return named, refs
+
+
+class Destination:
+    """Where a payment's money should go: to an order, else to a customer, else nowhere yet."""
+
+    __slots__ = ("customer", "found", "named", "order", "others", "refs", "renewal")
+
+    def __init__(self, books: Books, payment: Payment, facts: Facts) -> None:
+        self.named, self.refs = order_keys(payment.id, payment.facts)
+        self.found: list[Order] = [books.orders[n] for n in self.named if n in books.orders] or [
+            order
+            for ref in dict.fromkeys(self.refs)
+            for order in books.orders_by_ref.get(ref, ())
+            if order.source in (None, *payment.sources)
+        ]
+        """The orders that the provider's words lead to."""
+        self.customer: str | None = None
+        self.renewal = False
+        if Billed in facts:
+            self._follow_invoices(books, payment, facts)
+        found = [] if self.renewal else self.found
+        self.order = found[0] if len(found) == 1 else None
+        for credit in payment.credits:
+            if credit.order_id and (credit.decided or not self.renewal):
+                self.order = books.orders[credit.order_id]  # A credit to an order stays.
+                break
+        self.others = sorted([order.id for order in found if order is not self.order])
+
+    def _follow_invoices(self, books: Books, payment: Payment, facts: Facts) -> None:
+        billed = facts.of(Billed)
+        invoices = [
+            invoice.paid
+            for fact in billed
+            if fact.invoice_id
+            and (invoice := books.invoices.get((payment.scope, fact.invoice_id)))
+            and invoice.paid
+        ]
+        if any(fact.renewal for fact in billed) or any(paid.renewal for paid in invoices):
+            self.renewal = True
+            self.named, self.refs = [], []  # A renewal inherits the id of an order long paid.
+        if not self.named:
+            customers = [fact.id for fact in facts.of(Customer)]
+            customers = customers or [paid.customer for paid in invoices if paid.customer]
+            self.customer = min(customers, default=None)

@@ -1,0 +1,107 @@
+"""From a BTCPay webhook to facts. Only a settled transfer is money; an invoice's status is not."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from providers.base import Unreadable
+from providers.btcpay import shapes, transfers
+from providers.btcpay.invoices import MARKED_SETTLED
+from providers.btcpay.settings import BTCPaySettings
+from providers.metadata import order_named
+from providers.reading import BAD_CONTENT, MALFORMED
+from schemas import facts, money
+from schemas.facts import Fact, Reading
+from schemas.moments import SECOND
+from schemas.names import printable
+from schemas.settings import Mode
+
+STAGES: dict[str, facts.Stage] = {
+    "InvoiceCreated": "pending",
+    "InvoiceReceivedPayment": "pending",
+    "InvoicePaymentSettled": "pending",
+    "InvoiceProcessing": "pending",
+    "InvoiceSettled": "pending",
+    "InvoiceExpired": "expired",
+    "InvoiceExpiredPaidPartial": "expired",
+    "InvoicePaidAfterExpiration": "expired",
+    "InvoiceInvalid": "failed",
+}
+
+_identify = msgspec.json.Decoder(shapes.Identity).decode
+_decode = msgspec.json.Decoder(shapes.Event).decode
+
+
+def key_of(body: bytes) -> str:
+    try:
+        return _identify(body).invoice_id or ""
+    except MALFORMED:
+        return ""
+
+
+def read(body: bytes, settings: BTCPaySettings, mode: Mode) -> Reading:
+    event_id = invoice_id = None
+    try:
+        identity = _identify(body)
+        event_id, kind, invoice_id = identity.event_id, identity.type, identity.invoice_id
+        if invoice_id and invoice_id.startswith("__test__"):
+            return Reading(event_id, kind, ignored="it comes from the webhook's test button")
+        if kind not in STAGES:
+            return Reading(event_id, kind, ignored="this type of event moves no money")
+        event = _decode(body)
+        found = [*order_named(event.metadata, settings.order_key), *_facts(kind, event, settings)]
+        if event.made_up_invoice and mode == "test":
+            found += _made_up_price(event.made_up_invoice, found)
+        elif settings.api_key and event.store_id == settings.store_id:
+            found += _questions(kind, event, found)
+    except BAD_CONTENT as error:
+        raise Unreadable(str(error), event_id, invoice_id) from None
+    payments = [event.payment] if event.payment else []
+    is_test = event.made_up_invoice or transfers.is_play_money(settings.network, *payments)
+    return Reading(
+        event_id,
+        kind,
+        invoice_id,
+        tuple(found),
+        live=False if is_test else None,
+        occurred_at=event.timestamp * SECOND,
+    )
+
+
+def _facts(kind: str, event: shapes.Event, settings: BTCPaySettings) -> Iterator[Fact]:
+    if event.store_id != settings.store_id:
+        store = printable(event.store_id, 60)
+        yield facts.Hold("amount_mismatch", f"Store {store} is not this source's store_id.")
+    if kind in ("InvoiceReceivedPayment", "InvoicePaymentSettled"):
+        if event.payment is None or not event.method:
+            raise msgspec.ValidationError(f"{kind} needs `payment` and `paymentMethodId`")
+        at = event.timestamp * SECOND
+        transfer = transfers.capture(event.method, event.payment, settings.network, at)
+        if kind == "InvoicePaymentSettled" and event.payment.status == "Settled":
+            yield transfer
+        else:
+            # A fee bump is announced again under a new id, and the old one ends in silence.
+            yield from (facts.TransferSeen(), facts.Progress("pending", transfer.currency))
+        return
+    yield facts.Progress(STAGES[kind])
+    if kind == "InvoiceSettled":
+        yield MARKED_SETTLED if event.manually_marked else facts.TransferSeen()
+
+
+def _questions(kind: str, event: shapes.Event, found: list[Fact]) -> list[Fact]:
+    """No notice has the invoice's price. An order in the coin itself need not wait for it."""
+    keys = [transfers.question_about(fact) for fact in found if isinstance(fact, facts.Capture)]
+    if kind == "InvoiceSettled":
+        keys.append("settled")  # The notice of the transfer itself may have been lost.
+    elif kind == "InvoiceInvalid":
+        keys.append(f"invalid at {event.timestamp}")  # A transfer may have left the chain.
+    return [facts.Question(key, blocks=False) for key in keys]
+
+
+def _made_up_price(invoice: shapes.MadeUpInvoice, found: list[Fact]) -> list[Fact]:
+    currency = money.currency_code(invoice.currency)
+    return [
+        facts.Price(money.parse(invoice.amount, currency), currency, fact.amount, fact.currency)
+        for fact in found
+        if isinstance(fact, facts.Capture)
+    ]

@@ -1,0 +1,77 @@
+"""NOWPayments' instant payment notifications."""
+
+import hmac
+import re
+
+from msgspec import Raw, json
+
+from providers.answers import get_if_known, shaped
+from providers.api import Api, ApiError, segment
+from providers.base import Asked, MadeUp, Provider, Refused, Request, Verified
+from providers.nowpayments import javascript, made_up, payments
+from providers.signatures import hex_hmac
+from schemas.facts import Reading
+from schemas.settings import Secret, SourceSettings
+
+_SIGNATURE = "x-nowpayments-sig"
+_DIGEST = re.compile("[0-9a-f]{128}")
+_URLS = {"live": "https://api.nowpayments.io", "test": "https://api-sandbox.nowpayments.io"}
+
+
+class NOWPaymentsSettings(SourceSettings):
+    api_key: Secret
+    """Required: only the API has a payment's transaction hash, which is checked before a credit."""
+
+
+class NOWPayments(Provider[NOWPaymentsSettings]):
+    settings_type = NOWPaymentsSettings
+    headers = (_SIGNATURE,)
+
+    def verify(self, request: Request, now_seconds: int) -> list[Verified]:
+        """What is stored and read is the form that was signed, and not the bytes that came."""
+        offered = request.headers.get(_SIGNATURE, "").strip().lower()
+        if not offered:
+            raise Refused("no_signature", "the request has no signature")
+        for signed in javascript.forms_of(request.body) if _DIGEST.fullmatch(offered) else ():
+            if any(hmac.compare_digest(_digest(key, signed), offered) for key in self.secrets):
+                return [Verified(payments.key_of(signed), signed, f"{_SIGNATURE}: {offered}")]
+        raise Refused("wrong_secret", "no signature matches; check this source's secrets")
+
+    def read(self, body: bytes) -> Reading:
+        return payments.read(body)
+
+    def make_up(self, event: MadeUp, now_seconds: int) -> Request:
+        return self.sign(
+            json.encode(made_up.event(event, now_seconds), order="sorted"), now_seconds
+        )
+
+    def sign(self, body: bytes, now_seconds: int) -> Request:
+        return Request(body, {_SIGNATURE: _digest(self.secrets[0], body)})
+
+    def api(self) -> Api:
+        headers = {"x-api-key": self.settings.api_key.get_secret_value()}
+        return Api(self.settings.api_url or _URLS[self.mode], headers)
+
+    def read_answer(self, body: bytes) -> Reading:
+        return payments.read_answer(body)
+
+    def ask(self, api: Api, payment: Asked) -> list[Verified]:
+        reply = get_if_known(api, f"/v1/payment/{segment(payment.payment_id)}")
+        if reply is None:
+            return []
+        if str(shaped(reply, payments.Identity).payment_id) != payment.payment_id:
+            raise ApiError("NOWPayments answered about another payment", retriable=True)
+        if payment.question and payments.is_behind(reply, payment.question):
+            raise ApiError("NOWPayments' API does not show this money yet", retriable=True)
+        fetched = payments.Fetched(Raw(reply), payment.question)
+        return [Verified(payment.payment_id, json.encode(fetched))]
+
+    def ask_order(self, api: Api, order_id: str, provider_ref: str | None) -> list[Verified]:
+        """A search needs the dashboard's password, so only an order with a payment id is found."""
+        if provider_ref is None or not provider_ref.isdecimal():
+            return []
+        return self.ask(api, Asked(provider_ref))
+
+
+def _digest(secret: bytes, message: bytes) -> str:
+    return hex_hmac(secret.strip(), message, "sha512")

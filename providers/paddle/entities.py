@@ -1,0 +1,123 @@
+"""What Paddle's transactions, adjustments and subscriptions say.
+
+Every event holds the whole entity, so its status decides, and never the event's type.
+"""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from providers.metadata import order_named
+from providers.paddle import shapes
+from providers.paddle.shapes import fiat_code, from_paddle
+from schemas import facts
+from schemas.facts import Fact, Snapshot
+from schemas.moments import microseconds
+
+_UNPAID: dict[str, facts.Stage] = {
+    "draft": "pending",
+    "ready": "pending",
+    "billed": "pending",
+    "past_due": "failed",
+    "canceled": "cancelled",
+}
+_REFUND_STATES: dict[str, facts.RefundState] = {
+    "pending_approval": "pending",
+    "approved": "succeeded",
+    "rejected": "failed",
+}
+# Paddle sends no "dispute lost": a chargeback stands until it is reversed.
+_DISPUTES: dict[str, facts.DisputeStage] = {"chargeback": "lost", "chargeback_warning": "withdrawn"}
+_SUBSCRIPTIONS: dict[str, facts.SubscriptionStatus] = {
+    "trialing": "trialing",
+    "active": "active",
+    "past_due": "past_due",
+    "paused": "paused",
+    "canceled": "cancelled",
+}
+
+
+def of_transaction(transaction: shapes.Transaction, order_key: str) -> Iterator[Fact]:
+    # A subscription's later transactions inherit the custom data of its first, long since paid.
+    renewal = transaction.origin.startswith("subscription_")
+    named = () if renewal else order_named(transaction.custom_data, order_key)
+    yield from named
+    if not transaction.is_paid:
+        yield _progress(transaction)
+        return
+
+    # Until it is paid, a checkout can change its customer, and its totals with the address.
+    if transaction.customer_id:
+        yield facts.Customer(transaction.customer_id)
+    if renewal or transaction.subscription_id or transaction.collection_mode == "manual":
+        yield facts.Billed(renewal=renewal)
+    yield from collected(transaction)
+    totals = transaction.details.totals
+    cash, currency = from_paddle(totals.grand_total, transaction.currency_code)
+    total, tax = from_paddle(totals.total, currency)[0], from_paddle(totals.tax, currency)[0]
+    if cash > 0:
+        prices = sorted({total, total - tax} - {cash})
+        yield from (facts.Price(price, currency, cash, currency) for price in prices if price > 0)
+    elif named and total > 0:
+        yield facts.Attention(
+            "needs_review",
+            f"The customer's credit at Paddle paid all of order {named[0].order_id}. No money "
+            "moved, so the order is not marked as paid. Deliver it by hand.",
+        )
+
+
+def collected(transaction: shapes.Transaction) -> Iterator[facts.Captured | facts.Fee]:
+    """The money of a paid transaction. A downgrade's total is negative, and moves no cash."""
+    totals = transaction.details.totals
+    cash, currency = from_paddle(totals.grand_total, transaction.currency_code)
+    yield facts.Captured(max(cash, 0), currency)
+    if totals.fee is not None:
+        yield facts.Fee(transaction.id, *from_paddle(totals.fee, currency))
+
+
+def _progress(transaction: shapes.Transaction) -> Fact:
+    if transaction.status not in _UNPAID:
+        raise msgspec.ValidationError("the transaction has an unknown status")
+    stage = _UNPAID[transaction.status]
+    if stage == "pending" and transaction.payments and transaction.payments[0].status == "error":
+        stage = "failed"
+    return facts.Progress(stage, fiat_code(transaction.currency_code))
+
+
+def of_adjustment(adjustment: shapes.Adjustment) -> Iterator[Fact]:
+    """Nothing, where no cash moved."""
+    action, status = adjustment.action, adjustment.status
+    if action in ("credit", "credit_reverse"):
+        return
+    # The action gives the direction: Paddle does not document the sign of a reversal.
+    amount, currency = from_paddle(adjustment.totals.total.lstrip("-"), adjustment.currency_code)
+    dispute = action.removesuffix("_reverse")
+    if action == "refund" and status in _REFUND_STATES:
+        yield facts.Refund(adjustment.id, _REFUND_STATES[status], amount, currency)
+    elif dispute not in _DISPUTES or status not in (*_REFUND_STATES, "reversed"):
+        raise msgspec.ValidationError(
+            f"an adjustment with action {action[:40]!r} and status {status[:40]!r} is not known"
+        )
+    elif status in ("pending_approval", "rejected"):
+        return
+    elif action != dispute:
+        # A reversal does not name what it undoes, so all of a transaction's chargebacks are one
+        # dispute. The original turning "reversed" is this same return, and books none.
+        yield facts.DisputeMove(dispute, adjustment.id, -amount, currency)
+    else:
+        yield facts.Dispute(dispute, _DISPUTES[dispute], amount, currency)
+        yield facts.DisputeMove(dispute, adjustment.id, amount, currency)
+        if (payout := adjustment.payout_totals) and payout.chargeback_fee:
+            fee = from_paddle(payout.chargeback_fee.amount, payout.currency_code)
+            yield facts.Fee(adjustment.id, *fee, of_dispute=True)
+
+
+def of_subscription(subscription: shapes.Subscription, at: int) -> Snapshot:
+    status, period = _SUBSCRIPTIONS.get(subscription.status), subscription.current_billing_period
+    if status is None:
+        raise msgspec.ValidationError("the subscription has an unknown status")
+    if period is None and status not in ("paused", "cancelled"):
+        raise msgspec.ValidationError("the subscription has no `current_billing_period`")
+    plans = tuple(sorted({item.price.id for item in subscription.items}))
+    period_end = microseconds(period.ends_at) if period else None
+    return Snapshot(subscription.id, at, status, subscription.customer_id, plans, period_end)

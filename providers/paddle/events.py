@@ -1,0 +1,91 @@
+"""From a Paddle event, or an entity fetched from its API, to a reading."""
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import replace
+
+from providers.answers import content_id
+from providers.base import Unreadable
+from providers.paddle import entities, shapes
+from providers.reading import BAD_CONTENT, MALFORMED
+from schemas.facts import Reading
+from schemas.moments import microseconds
+
+_CHANGES = {
+    "transaction": "created ready billed payment_failed past_due paid completed canceled updated",
+    "adjustment": "created updated",
+    "subscription": "created activated trialing updated past_due paused resumed canceled imported",
+}
+TYPES = tuple(f"{kind}.{change}" for kind, names in _CHANGES.items() for change in names.split())
+
+_SIMULATED = "ntfsim"
+"""Starts the ids that Paddle's simulator sends, which it can do to a live destination too."""
+
+_event = msgspec.json.Decoder(shapes.Event).decode
+_identity = msgspec.json.Decoder(shapes.Identity).decode
+_decode = msgspec.json.decode
+
+
+def key_of(body: bytes | Raw) -> str:
+    try:
+        event = _event(body)
+        return _subject(event.event_type.partition(".")[0], event.data)
+    except MALFORMED:
+        return ""
+
+
+def _subject(kind: str, entity: Raw) -> str:
+    identity = _identity(entity)
+    return (identity.transaction_id if kind == "adjustment" else None) or identity.id
+
+
+def read(body: bytes | Raw, order_key: str) -> Reading:
+    event_id = payment_id = None
+    try:
+        event = _event(body)
+        event_id, kind = event.event_id, event.event_type.partition(".")[0]
+        # The notification's id is new with every replay, so only the event's id identifies it.
+        simulated = any(id.startswith(_SIMULATED) for id in (event_id, event.notification_id or ""))
+        at = microseconds(event.occurred_at)
+        blank = Reading(
+            event_id, event.event_type, live=False if simulated else None, occurred_at=at
+        )
+        if event.event_type not in TYPES:
+            return replace(blank, ignored="this type of event moves no money")
+        if kind == "subscription":
+            subscription = _decode(event.data, type=shapes.Subscription)
+            return replace(blank, subscription=entities.of_subscription(subscription, at))
+        payment_id = _subject(kind, event.data)
+        return _with_entity(blank, kind, event.data, order_key)
+    except BAD_CONTENT as error:
+        raise Unreadable(str(error), event_id, payment_id) from None
+
+
+def read_answer(body: bytes, order_key: str) -> Reading:
+    payment_id = None
+    try:
+        fetched = _decode(body, type=shapes.Fetched)
+        if fetched.event:
+            return read(fetched.event, order_key)
+        kind = "transaction" if fetched.transaction else "adjustment"
+        entity = fetched.transaction or fetched.adjustment
+        payment_id = _subject(kind, entity)
+        reading = _with_entity(Reading("", f"{kind}.fetched"), kind, entity, order_key)
+    except BAD_CONTENT as error:
+        raise Unreadable(str(error), None, payment_id) from None
+    return replace(reading, event_id=content_id(payment_id, reading.facts))
+
+
+def _with_entity(blank: Reading, kind: str, raw: Raw, order_key: str) -> Reading:
+    entity: shapes.Transaction | shapes.Adjustment
+    if kind == "transaction":
+        entity = _decode(raw, type=shapes.Transaction)
+        payment_id, found = entity.id, tuple(entities.of_transaction(entity, order_key))
+    else:
+        entity = _decode(raw, type=shapes.Adjustment)
+        payment_id, found = entity.transaction_id, tuple(entities.of_adjustment(entity))
+    at = blank.occurred_at
+    if at is None and entity.happened_at:
+        at = microseconds(entity.happened_at)
+    ignored = None if found else "this adjustment moves no cash"
+    return replace(blank, payment_id=payment_id, facts=found, occurred_at=at, ignored=ignored)

@@ -1,0 +1,138 @@
+"""The fields of Paddle's objects that we read."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct
+
+from schemas import money
+
+Minor = Annotated[str, Meta(pattern=r"\A-?[0-9]{1,28}\Z")]
+"""Paddle writes minor units as text."""
+
+
+def from_paddle(minor: str, currency: str) -> tuple[int, str]:
+    """The amount and the currency's code."""
+    code = fiat_code(currency)
+    return money.from_minor(int(minor), code), code
+
+
+def fiat_code(currency: str) -> str:
+    code = money.currency_code(currency)
+    if code in money.CRYPTO:
+        raise money.BadMoney(f"Paddle's minor unit for {code} is not known")
+    return code
+
+
+class Shape(Struct, kw_only=True, gc=False):
+    pass
+
+
+class Event(Shape, kw_only=True):
+    event_id: str
+    event_type: str
+    occurred_at: datetime
+    notification_id: str | None = None
+    data: Raw = Raw(b"null")
+
+
+class Identity(Shape, kw_only=True):
+    id: str
+    transaction_id: str | None = None
+
+
+class Totals(Shape, kw_only=True):
+    tax: Minor
+    total: Minor
+    """After discount and tax, and before the customer's credit."""
+    grand_total: Minor
+    """What the buyer pays."""
+    fee: Minor | None = None
+
+
+class Details(Shape, kw_only=True):
+    totals: Totals
+
+
+class Attempt(Shape, kw_only=True):
+    status: str
+    captured_at: datetime | None = None
+
+
+class Transaction(Shape, kw_only=True):
+    id: str
+    status: str
+    currency_code: str
+    details: Details
+    origin: str = ""
+    collection_mode: str = "automatic"
+    customer_id: str | None = None
+    subscription_id: str | None = None
+    custom_data: Raw = Raw(b"null")
+    payments: tuple[Attempt, ...] = ()
+    """Newest first."""
+    updated_at: datetime | None = None
+
+    @property
+    def is_paid(self) -> bool:
+        return self.status in ("paid", "completed")
+
+    @property
+    def happened_at(self) -> datetime | None:
+        """When it was paid; else when it last changed."""
+        captures = [attempt.captured_at for attempt in self.payments if attempt.captured_at]
+        return captures[0] if captures else self.updated_at
+
+
+class AdjustedTotals(Shape, kw_only=True):
+    total: Minor
+
+
+class ChargebackFee(Shape, kw_only=True):
+    amount: Minor
+
+
+class PayoutTotals(Shape, kw_only=True):
+    currency_code: str
+    chargeback_fee: ChargebackFee | None = None
+
+
+class Adjustment(Shape, kw_only=True):
+    id: str
+    transaction_id: str
+    action: str
+    status: str
+    currency_code: str
+    totals: AdjustedTotals
+    payout_totals: PayoutTotals | None = None
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+
+    @property
+    def happened_at(self) -> datetime | None:
+        """A refund leaves when it is approved. A chargeback's later update is only its reversal."""
+        return (self.updated_at if self.action == "refund" else None) or self.created_at
+
+
+class Period(Shape, kw_only=True):
+    ends_at: datetime
+
+
+class Item(Shape, kw_only=True):
+    price: Identity
+
+
+class Subscription(Shape, kw_only=True):
+    id: str
+    status: str
+    customer_id: str
+    items: tuple[Item, ...]
+    current_billing_period: Period | None = None
+
+
+class Fetched(Shape, kw_only=True, omit_defaults=True):
+    """What we publish of an API reply: exactly one of these."""
+
+    event: Raw = Raw()
+    transaction: Raw = Raw()
+    adjustment: Raw = Raw()

@@ -123,4 +123,5 @@ def _own_claims(books: Books, payment: Payment) -> list[Claim]:
 def _set_standing(books: Books, payment: Payment, claim: Claim, rival: Rival | None) -> None:
     payment.claims[claim.id] = rival
     claim.standing = "duplicate" if rival else "owner"
+    claim.decided = True
     books.changed_claims.append(claim)

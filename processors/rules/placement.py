@@ -1,7 +1,5 @@
 """Whose money it is. The merchant's own record decides, and what it does not explain is held."""
 
-from collections.abc import Sequence
-
 from processors.rules.books import Books
 from processors.rules.destination import Destination
 from processors.rules.destination import order_keys as order_keys
@@ -17,7 +15,25 @@ def open_questions(facts: Facts) -> list[Question]:
     return [question for question in facts.of(Question) if question.key not in answered]
 
 
-def keep_credits(books: Books, payment: Payment, sums: dict[str, Sums], revoke: bool) -> None:
+def place(
+    books: Books,
+    payment: Payment,
+    facts: Facts,
+    receipts: Receipts,
+    destination: Destination,
+    sums: dict[str, Sums],
+) -> dict[str, Concern]:
+    """Credit what can be credited. Return why the rest is held, by currency."""
+    if payment.credits:
+        _keep_credits(books, payment, sums, revoke=destination.renewal or Hold in facts)
+    return {
+        currency: reason
+        for currency, own in sums.items()
+        if (reason := _place(books, payment, facts, receipts, destination, currency, own))
+    }
+
+
+def _keep_credits(books: Books, payment: Payment, sums: dict[str, Sums], revoke: bool) -> None:
     """Keep the credits that stay, as far as the money behind them is still this payment's.
 
     With `revoke`, a late fact has shown that only what a person placed should have been credited.
@@ -48,7 +64,7 @@ def unplaced(payment: Payment, currency: str, sums: Sums) -> int:
     return sums.received - sums.doubtful - credited
 
 
-def place(
+def _place(
     books: Books,
     payment: Payment,
     facts: Facts,
@@ -57,7 +73,6 @@ def place(
     currency: str,
     sums: Sums,
 ) -> Concern | None:
-    """Credit what can be credited in one currency. Return why the rest is held."""
     amount = unplaced(payment, currency, sums)
     if amount <= 0:
         return None
@@ -83,9 +98,7 @@ def place(
     if order.amount is None:
         return _top_up(payment, facts, order, amount, currency)
 
-    dues = [order.amount] if order.currency == currency else []
-    if Price in facts:
-        dues += _dues(facts.of(Price), order, currency)
+    dues = dues_of(order, facts, currency)
     concern = _pay(payment, receipts, order, dues, amount, currency, sums)
     if concern and concern.kind == "amount_mismatch" and questions and not dues:
         return _awaiting_answer(books, amount, currency)
@@ -129,14 +142,17 @@ def _top_up(
 TOP_UP_NEEDS_ID = "A top-up needs a payment_id, or its payments cannot be told apart."
 
 
-def _dues(prices: Sequence[Price], order: Order, currency: str) -> list[int]:
-    """The sums that the provider itself accepts for the order's price."""
-    return [
-        price.due
-        for price in prices
-        if (price.amount, price.currency, price.due_currency)
-        == (order.amount, order.currency, currency)
-    ]
+def dues_of(order: Order, facts: Facts, currency: str) -> list[int]:
+    """The sums that pay an order: its amount, and what the provider asks for that price."""
+    dues = [order.amount] if order.amount and order.currency == currency else []
+    for price in facts.of(Price):
+        if (price.amount, price.currency, price.due_currency) == (
+            order.amount,
+            order.currency,
+            currency,
+        ):
+            dues.append(price.due)
+    return dues
 
 
 def _pay(

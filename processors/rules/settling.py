@@ -10,17 +10,16 @@ from processors.rules import (
     money_out,
     orders,
     placement,
+    status,
     subscriptions,
 )
 from processors.rules.books import Books, Cause
 from processors.rules.destination import Destination, order_keys
 from processors.rules.money_in import Receipts
 from processors.rules.state import Concerns, Facts, Order, Payer, Payment, Sums
-from processors.rules.status import status_of
-from schemas.events import Event, OrderStatus, PaymentData
-from schemas.facts import Billed, Fact, Hold, Progress, Question, Reading
-from schemas.money import to_text
-from schemas.names import HELD, derive_id
+from schemas.events import OrderStatus
+from schemas.facts import Billed, Fact, Question, Reading
+from schemas.names import HELD
 from schemas.work import Inquire
 
 Before = dict[str, tuple[OrderStatus, Payer | None]]
@@ -116,12 +115,7 @@ def _settle_one(books: Books, payment: Payment, cause: Cause, before: Before) ->
         before.setdefault(order.id, (order.status, order.payer))
 
     # 2. Whose is it?
-    if payment.credits:
-        placement.keep_credits(books, payment, sums, destination.renewal or Hold in facts)
-    reasons = {
-        currency: placement.place(books, payment, facts, receipts, destination, currency, own)
-        for currency, own in sums.items()
-    }
+    reasons = placement.place(books, payment, facts, receipts, destination, sums)
     payment.order_id = (
         destination.order.id if destination.order else min(destination.named, default=None)
     )
@@ -133,7 +127,7 @@ def _settle_one(books: Books, payment: Payment, cause: Cause, before: Before) ->
     # 4. Held money that has since gone back needs nobody's attention.
     waits = False
     for currency, reason in reasons.items():
-        if reason and ledger.held_by_currency(payment).get(currency, 0) > 0:
+        if ledger.held_by_currency(payment).get(currency, 0) > 0:
             found[f"{HELD} {currency}"] = reason
             waits |= reason.kind == "order_paid_twice"
     for order in touched.values():
@@ -144,7 +138,7 @@ def _settle_one(books: Books, payment: Payment, cause: Cause, before: Before) ->
             books.changed_orders.add(order.id)
 
     # 5. Tell subscribers and people.
-    _publish(books, payment, facts, sums, cause)
+    status.publish(books, payment, facts, sums, cause)
     concerns.about_facts(books, payment, facts, receipts, destination, sums, found)
     if found or payment.concerns:
         concerns.track(books, payment, found, cause)
@@ -152,7 +146,7 @@ def _settle_one(books: Books, payment: Payment, cause: Cause, before: Before) ->
         if billed.invoice_id:
             invoices.link(books, billed.invoice_id, payment, cause)
     payment.watching = None
-    if any(reasons.values()) or "no amount" in found or len(destination.named) > 1:
+    if reasons or "no amount" in found or len(destination.named) > 1:
         payment.watching = watch_keys([*destination.named, *touched], destination.refs)
     elif payment.credits and not destination.order:  # An order may yet ask for a customer's money.
         payment.watching = watch_keys((), destination.refs) or None
@@ -160,45 +154,3 @@ def _settle_one(books: Books, payment: Payment, cause: Cause, before: Before) ->
 
 def watch_keys(order_ids: Sequence[str], refs: Sequence[str]) -> list[str]:
     return sorted({f"id {name}" for name in order_ids} | {f"ref {ref}" for ref in refs})
-
-
-def _publish(
-    books: Books, payment: Payment, facts: Facts, sums: dict[str, Sums], cause: Cause
-) -> None:
-    currency = _main_currency(payment, facts, sums)
-    own = sums.get(currency or "") or Sums()
-    now = status_of(facts, own), currency, own.received + own.duplicate, own.refunded
-    if payment.version and now == (
-        payment.status,
-        payment.currency,
-        payment.captured,
-        payment.refunded,
-    ):
-        return
-    payment.status, payment.currency, payment.captured, payment.refunded = now
-    payment.version += 1
-    data = PaymentData(
-        payment.source,
-        payment.id,
-        payment.version,
-        payment.status,
-        currency,
-        to_text(payment.captured, currency or ""),
-        to_text(payment.refunded, currency or ""),
-        payment.order_id,
-        cause.label,
-    )
-    event_id = derive_id(f"payment\n{payment.scope}\n{payment.id}\n{payment.version}")
-    subject = f"{payment.source}:{payment.id}"
-    books.events.append(Event(event_id, f"payment.{payment.status}", subject, cause.moment, data))
-
-
-def _main_currency(payment: Payment, facts: Facts, sums: dict[str, Sums]) -> str | None:
-    """Nearly every payment has one currency. Where it has more, the one that was credited."""
-    if payment.credits:
-        return payment.credits[0].currency
-    for currency, own in sums.items():
-        if own.received or own.duplicate:
-            return currency
-    stated = [fact.currency for fact in facts.of(Progress) if fact.currency]
-    return min(stated or sums, default=None)

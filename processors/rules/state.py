@@ -87,7 +87,7 @@ class Rival(Struct, frozen=True, gc=False):
     what: str
 
 
-class Claim(Struct, gc=False):
+class Claim(Struct, omit_defaults=True, gc=False):
     key: str
     """A chain and a hash, or a scope and a reference. Only claims with one key can collide."""
     position: int
@@ -99,6 +99,8 @@ class Claim(Struct, gc=False):
     currency: str | None
     transfer: Transfer | None
     standing: Literal["owner", "doubtful", "duplicate"]
+    decided: bool = False
+    """A person gave it this standing."""
 
 
 class Concern(Struct, omit_defaults=True, gc=False):

@@ -1,13 +1,66 @@
 """A payment's status: what the provider says, wherever the money was placed."""
 
+from processors.rules.books import Books, Cause
 from processors.rules.money_out import dispute_outstanding
-from processors.rules.state import Facts, Sums
-from schemas.events import PaymentStatus
-from schemas.facts import CaptureFailed, Dispute, Progress, Refund, Stage, Undone
+from processors.rules.state import Facts, Payment, Sums
+from schemas.events import Event, PaymentData, PaymentStatus
+from schemas.facts import Captured, CaptureFailed, Dispute, Progress, Refund, Stage, Undone
+from schemas.money import to_text
+from schemas.names import derive_id
 
 # The furthest stage wins. A failed attempt can be followed by a good one, so it ranks low.
 # An expiry is often reported as a cancellation too.
 _STAGES: tuple[Stage, ...] = ("expired", "cancelled", "authorized", "failed")
+
+
+Summary = tuple[PaymentStatus, str | None, int, int]
+"""Status, currency, captured and refunded."""
+
+
+def summarise(payment: Payment, facts: Facts, sums: dict[str, Sums]) -> Summary:
+    currency = _main_currency(payment, facts, sums)
+    own = sums.get(currency or "") or Sums()
+    return status_of(facts, own), currency, own.received + own.duplicate, own.refunded
+
+
+def shown(payment: Payment) -> Summary:
+    return payment.status, payment.currency, payment.captured, payment.refunded
+
+
+def publish(
+    books: Books, payment: Payment, facts: Facts, sums: dict[str, Sums], cause: Cause
+) -> None:
+    """Tell subscribers, if the summary has changed."""
+    now = summarise(payment, facts, sums)
+    if payment.version and now == shown(payment):
+        return
+    payment.status, payment.currency, payment.captured, payment.refunded = now
+    payment.version += 1
+    data = PaymentData(
+        payment.source,
+        payment.id,
+        payment.version,
+        payment.status,
+        payment.currency,
+        to_text(payment.captured, payment.currency or ""),
+        to_text(payment.refunded, payment.currency or ""),
+        payment.order_id,
+        cause.label,
+    )
+    event_id = derive_id(f"payment\n{payment.scope}\n{payment.id}\n{payment.version}")
+    subject = f"{payment.source}:{payment.id}"
+    books.events.append(Event(event_id, f"payment.{payment.status}", subject, cause.moment, data))
+
+
+def _main_currency(payment: Payment, facts: Facts, sums: dict[str, Sums]) -> str | None:
+    """Nearly every payment has one currency. Where it has more, the one that was credited."""
+    if payment.credits:
+        return payment.credits[0].currency
+    for currency, own in sums.items():
+        if own.received or own.duplicate:
+            return currency
+    stated = [fact.currency for fact in facts.of(Progress) if fact.currency]
+    return min(stated or sums, default=None)
 
 
 def status_of(facts: Facts, sums: Sums) -> PaymentStatus:
@@ -31,6 +84,8 @@ def _before_money(facts: Facts) -> PaymentStatus:
         refund.capped and refund.state == "succeeded" for refund in facts.of(Refund)
     ):
         reached.add("cancelled")
+    if any(fact.total == 0 for fact in facts.of(Captured)):
+        return "paid"  # A trial, or a price that credit covered: there was nothing to collect.
     if CaptureFailed in facts:
         reached = (reached - {"authorized"}) | {"failed"}
     return next((stage for stage in _STAGES if stage in reached), "pending")

@@ -1,5 +1,6 @@
 """What a provider's module supplies: verify a request, read its facts, make one up, ask."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, Generic, Literal, TypeVar
@@ -8,7 +9,9 @@ from msgspec import Struct
 
 from providers.api import Api
 from providers.redaction import mask_fields, mask_values
+from schemas.errors import Problem
 from schemas.facts import Reading
+from schemas.names import derive_id
 from schemas.settings import Mode, SourceSettings
 
 RefusalCause = Literal["no_signature", "wrong_secret", "too_old"]
@@ -61,6 +64,17 @@ class MadeUp(Struct, frozen=True, kw_only=True):
     order_id: str
     amount: int
     currency: str
+
+    @property
+    def payment_number(self) -> int:
+        """The payment id, for a provider whose ids are numbers."""
+        if not re.fullmatch(r"[1-9][0-9]{0,17}", self.payment_id):
+            raise Problem("This provider's payment ids are numbers of up to 18 digits.")
+        return int(self.payment_id)
+
+    def number(self, purpose: str) -> int:
+        """A number that follows from the payment, for the provider's other ids."""
+        return 10**14 + int(derive_id(f"{purpose}\n{self.payment_id}"), 16) % 10**14
 
 
 class Asked(Struct, frozen=True):
@@ -118,6 +132,15 @@ class Provider(ABC, Generic[S]):
         one payment. It is stored with each payment and must never change.
         """
         return self.settings.provider
+
+    def apart_if_foreign(self, event_id: str, live: bool | None) -> str:
+        """The id of an event whose live-or-test flag is unsigned.
+
+        A copy with the flag flipped is ignored, and must not contest the genuine one's id.
+        """
+        if live in (None, self.mode == "live"):
+            return event_id
+        return f"{event_id}:{'live' if live else 'test'}"
 
     @abstractmethod
     def verify(self, request: Request, now_seconds: int) -> list[Verified]:

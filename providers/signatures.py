@@ -9,6 +9,8 @@ from pydantic import Field
 from providers.base import Refused
 
 Tolerance = Annotated[int, Field(ge=1, le=86400)]
+Scalar = str | int | bool | None
+"""What a field may hold, where a provider signs a list of fields and not the body."""
 
 
 def hex_hmac(secret: bytes, message: bytes, algorithm: str = "sha256") -> str:
@@ -44,3 +46,14 @@ def header_fields(header: str, separator: str) -> dict[str, list[str]]:
         name, _, value = part.strip().partition("=")
         fields.setdefault(name, []).append(value)
     return fields
+
+
+def signed_text(value: Scalar) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "" if value is None else str(value)
+
+
+def unsignable() -> Refused:
+    """For a body whose signed fields cannot be found, so that nothing about it can be proved."""
+    return Refused("no_signature", "the body is not the JSON that this provider signs")

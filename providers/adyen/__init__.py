@@ -1,0 +1,134 @@
+"""Adyen: the standard webhook, in JSON. Each item of a request is signed and stored by itself."""
+
+import base64
+import hmac
+import re
+from typing import Literal
+
+import msgspec
+from pydantic import SecretStr, field_validator
+
+from providers.adyen import events, signed
+from providers.adyen.signed import Amount, Envelope, Item, Wrapped
+from providers.base import MadeUp, Provider, Refused, Request, Unreadable, Verified
+from providers.reading import BAD_CONTENT, MALFORMED
+from providers.signatures import require_match, signed_text, unsignable
+from schemas import money
+from schemas.errors import Problem
+from schemas.facts import Reading
+from schemas.names import derive_id
+from schemas.settings import Secret, SourceSettings
+
+_TEST_BUTTON = "is-test-event"
+_FLAGS = {"true": True, "false": False}
+
+
+class AdyenSettings(SourceSettings):
+    capture: Literal["automatic", "manual"]
+    """The account's capture mode, which no webhook shows. Automatic credits an authorisation."""
+    basic_auth: Secret | None = None
+    """The webhook's `username:password`, if it has them. They guard the unsigned fields."""
+
+    @field_validator("secrets")
+    @classmethod
+    def _hexadecimal(cls, secrets: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
+        if not all(re.fullmatch(r"([0-9A-Fa-f]{2})+", s.get_secret_value()) for s in secrets):
+            raise ValueError("an Adyen HMAC key is hexadecimal; copy it from the webhook's page")
+        return secrets
+
+
+class Adyen(Provider[AdyenSettings]):
+    settings_type = AdyenSettings
+    headers = ("authorization", _TEST_BUTTON)
+    acknowledgement = b"[accepted]"
+    events_to_enable = events.CODES
+
+    @property
+    def _keys(self) -> list[bytes]:
+        return [bytes.fromhex(secret.decode()) for secret in self.secrets]
+
+    def _credentials(self) -> dict[str, str]:
+        if self.settings.basic_auth is None:
+            return {}
+        token = base64.b64encode(self.settings.basic_auth.get_secret_value().encode())
+        return {"authorization": f"Basic {token.decode()}"}
+
+    def verify(self, request: Request, now_seconds: int) -> list[Verified]:
+        for name, expected in self._credentials().items():
+            if not hmac.compare_digest(request.headers.get(name, "").encode(), expected.encode()):
+                raise Refused("wrong_secret", "the credentials are not this source's basic_auth")
+        try:
+            envelope = signed.decode_envelope(request.body)
+            items = [signed.decode_wrapped(raw).item for raw in envelope.notification_items]
+        except MALFORMED:
+            raise unsignable() from None
+        # One bad item refuses them all: a 200 would tell Adyen never to send that one again.
+        for item in items:
+            require_match((signed.digest(item, key) for key in self._keys), [item.signature])
+        dummy = request.headers.get(_TEST_BUTTON) == "true"
+        if len(items) == 1 and not dummy:
+            return [Verified(items[0].payment_id, request.body)]
+        return [
+            Verified(item.payment_id, msgspec.json.encode(Envelope([raw], envelope.live, dummy)))
+            for item, raw in zip(items, envelope.notification_items, strict=True)
+        ]
+
+    def read(self, body: bytes) -> Reading:
+        event_id = payment_id = None
+        try:
+            envelope = signed.decode_envelope(body)
+            item = signed.decode_wrapped(envelope.notification_items[0]).item
+            code, success = item.event_code or "unknown", signed_text(item.success)
+            # Until its fields prove sound, it may be an altered copy, and takes no genuine id.
+            event_id = f"item:{derive_id(item.message())}"
+            if envelope.test_button:
+                return Reading(f"dummy:{event_id}", code, ignored="sent by the test button")
+            if code not in events.CODES:
+                return Reading(event_id, code, ignored="this type of event moves no money")
+            item.require_one_reading()
+            live = _FLAGS.get(signed_text(envelope.live))
+            if live is None or success not in _FLAGS or not item.psp_reference:
+                raise msgspec.ValidationError("`live`, `success` or `pspReference` is not valid")
+            payment_id, automatic = item.payment_id, self.settings.capture == "automatic"
+            found = tuple(events.facts_of(item, _FLAGS[success], automatic))
+        except BAD_CONTENT as error:
+            raise Unreadable(str(error), event_id, payment_id) from None
+        return Reading(
+            self.apart_if_foreign(f"{code}:{item.psp_reference}:{success}", live),
+            code,
+            payment_id,
+            found,
+            account=item.merchant_account_code or "",
+            live=live,
+            ignored=None if found else "it did not succeed, or only checked a card",
+        )
+
+    def make_up(self, event: MadeUp, now_seconds: int) -> Request:
+        automatic = self.settings.capture == "automatic"
+        if event.currency in money.CRYPTO:
+            raise money.BadMoney(f"Adyen does not take {event.currency}")
+        if ":" in event.payment_id:
+            raise Problem("Adyen's payment ids hold no colon.")
+        codes = {
+            "pending": ["PENDING" if automatic else "AUTHORISATION"],
+            "paid": ["AUTHORISATION"] if automatic else ["AUTHORISATION", "CAPTURE"],
+            "failed": ["AUTHORISATION"],
+            "refunded": ["REFUND"],
+        }
+        items = [self._made_up_item(event, code) for code in codes[event.kind]]
+        body = msgspec.json.encode({"live": "false", "notificationItems": items})
+        return Request(body, self._credentials())
+
+    def _made_up_item(self, event: MadeUp, code: str) -> Wrapped:
+        own = {"CAPTURE": "capture", "REFUND": f"refund {event.event_id}"}.get(code)
+        item = Item(
+            psp_reference=str(event.number(own)) if own else event.payment_id,
+            original_reference=event.payment_id if own else "",
+            merchant_account_code="MadeUpMerchant",
+            merchant_reference=event.order_id,
+            amount=Amount(events.to_adyen(event.amount, event.currency), event.currency),
+            event_code=code,
+            success=signed_text(event.kind != "failed"),
+        )
+        item.additional_data = {"hmacSignature": signed.digest(item, self._keys[0])}
+        return Wrapped(item)

@@ -1,0 +1,72 @@
+"""From one operation on a Kashier order to facts, whether a webhook or the API reported it."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from msgspec import Struct
+
+from schemas import facts, money
+from schemas.facts import Fact
+
+KINDS = {
+    **{
+        kind: kind
+        for kind in ("pay", "authorize", "capture", "refund", "void", "reversal", "reject")
+    },
+    "partial_refund": "refund",
+}
+CREDITING = ("pay", "capture")
+SUCCESS = "SUCCESS"
+FAILURES = ("FAILURE", "FAILED")
+
+
+class Operation(Struct, frozen=True):
+    kind: str
+    amount: int
+    currency: str
+    transaction_id: str
+
+    @property
+    def key(self) -> str:
+        """All that is claimed of it. It is the key of the question that confirms it."""
+        return f"{self.kind} {money.show(self.amount, self.currency)} {self.transaction_id}"
+
+    @classmethod
+    def from_key(cls, key: str) -> Self:
+        kind, amount, currency, transaction_id = key.split(" ", 3)
+        return cls(kind, money.parse(amount, currency), currency, transaction_id)
+
+    def facts(self, status: str) -> Iterator[Fact]:
+        own_id, amount, currency = self.transaction_id, self.amount, self.currency
+        if self.kind == "reject":
+            yield facts.Progress("failed", currency)
+        elif status != SUCCESS:
+            if self.kind in ("pay", "authorize"):
+                yield facts.Progress("failed" if status in FAILURES else "pending", currency)
+        elif self.kind == "pay":
+            # A total, so that it never adds to the captures of an authorisation relabelled `pay`.
+            yield facts.Captured(amount, currency, own_id, id=self.key)
+        elif self.kind == "capture":
+            yield facts.Capture(self.key, amount, currency, own_id)
+        elif self.kind == "authorize":
+            yield facts.Progress("authorized", currency)
+        elif self.kind == "reversal":
+            yield facts.Attention(
+                "needs_review",
+                f"Kashier reports a reversal, {own_id}, and does not document what that moves, so "
+                "nothing is debited. Check the payment in Kashier's dashboard.",
+            )
+        else:
+            yield facts.Refund(own_id, "succeeded", amount, currency, capped=self.kind == "void")
+
+    def retraction(self) -> Iterator[Fact]:
+        """Take back what a webhook claimed, since the API says otherwise."""
+        if self.kind in CREDITING:
+            yield facts.CaptureFailed(self.key)
+        elif self.kind in ("refund", "void"):
+            yield facts.Released(self.amount)
+        yield facts.Attention(
+            "event_conflict",
+            f"A webhook reported `{self.key}`, but Kashier's API does not, so the API's account is "
+            "booked. Someone may have relabelled a genuine webhook.",
+        )

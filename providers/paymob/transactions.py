@@ -1,0 +1,61 @@
+"""From a transaction's signed fields to facts. The payment is Paymob's order."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+
+from providers.paymob.signed import Fields
+from schemas import facts, money
+from schemas.facts import Fact
+
+Kind = Literal["payment", "authorization", "capture", "reversal"]
+
+_REFUND_UNSEEN = facts.Attention(
+    "needs_review",
+    "Paymob says that this payment was refunded, but the callback that signs the amount has not "
+    "come, so nothing is debited. Give the source an api_key and reconcile the payment.",
+    until_refunded=True,
+)
+
+
+def kind_of(fields: Fields) -> Kind:
+    if fields["has_parent_transaction"] == "true":
+        # Refunds and voids say `success` too, and only unsigned flags tell the two apart.
+        return "capture" if fields["is_capture"] == "true" else "reversal"
+    if fields["is_auth"] == "true":
+        return "authorization"
+    if fields["is_standalone_payment"] == "true":
+        return "payment"
+    raise msgspec.ValidationError("the transaction is no payment, authorisation or child of one")
+
+
+def state_of(fields: Fields) -> str:
+    """One transaction is sent again whenever this changes."""
+    if fields["pending"] == "true":
+        return "pending"
+    if fields["success"] == "false":
+        return "failed"
+    if fields["is_voided"] == "true":
+        return "voided"
+    return "refunded" if fields["is_refunded"] == "true" else "succeeded"
+
+
+def facts_of(fields: Fields) -> Iterator[Fact]:
+    kind, state, own_id = kind_of(fields), state_of(fields), fields["id"]
+    currency = money.currency_code(fields["currency"])
+    amount = money.from_minor(int(fields["amount_cents"]), currency)
+    if state in ("pending", "failed"):
+        if kind in ("payment", "authorization"):
+            yield facts.Progress("pending" if state == "pending" else "failed", currency)
+    elif kind == "authorization":
+        yield facts.Progress("cancelled" if state == "voided" else "authorized", currency)
+    elif kind == "reversal":
+        yield facts.Refund(own_id, "succeeded", amount, currency, capped=True)
+    else:
+        # The reference stops a second credit when digits move from `owner` to `order.id`.
+        yield facts.Capture(own_id, amount, currency, reference=own_id)
+        if state == "voided":
+            yield facts.RefundedTotal(amount, currency)
+        elif state == "refunded":
+            yield _REFUND_UNSEEN

@@ -4,13 +4,24 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from providers.api import ApiError
+from providers.api import Api, ApiError, Query
 from providers.reading import MALFORMED
-from schemas.facts import Fact, Reading
+from schemas.facts import Capture, Captured, Fact, Reading, Reorg
 from schemas.names import derive_id
 
 T = TypeVar("T")
+
+
+def get_if_known(api: Api, path: str, query: Query | None = None) -> bytes | None:
+    """None if the provider has no such thing."""
+    try:
+        return api.get(path, query)
+    except ApiError as error:
+        if error.status == 404:
+            return None
+        raise
 
 
 def decode_reply(reply: bytes | msgspec.Raw, shape: type[T]) -> T:
@@ -24,6 +35,12 @@ def decode_reply(reply: bytes | msgspec.Raw, shape: type[T]) -> T:
 def answer_reading(payment_id: str, facts: Iterable[Fact], live: bool | None = None) -> Reading:
     """An answer has no id of its own. Naming it by its facts makes an unchanged one a repeat."""
     found = tuple(dict.fromkeys(facts))
-    content = b"\n".join(sorted(map(msgspec.json.encode, found))).decode()
-    event_id = f"answer:{payment_id}:{derive_id(content)[:16]}"
+    event_id = content_id(f"answer:{payment_id}", found)
     return Reading(event_id, "answer", payment_id, found, live=live)
+
+
+def content_id(prefix: str, facts: Iterable[Fact]) -> str:
+    """Times are left out, as they are when two deliveries of one event are compared."""
+    timeless = {replace(f, at=0) if isinstance(f, Capture | Captured | Reorg) else f for f in facts}
+    content = b"\n".join(sorted(map(msgspec.json.encode, timeless))).decode()
+    return f"{prefix}:{derive_id(content)[:16]}"

@@ -19,6 +19,7 @@ class BTCPay(Provider[BTCPaySettings]):
     settings_type = BTCPaySettings
     headers = (_SIGNATURE,)
     events_to_enable = tuple(events.STAGES)
+    overlap_seconds = 86400  # A transfer is listed by when it was first seen, not when it settled.
 
     def verify(self, request: Request, now_seconds: int) -> list[Verified]:
         # There is no time limit: a redelivery, days later, keeps the event's own timestamp.

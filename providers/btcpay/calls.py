@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Raw
 
-from providers.answers import get_if_known, shaped
+from providers.answers import decode_reply, get_if_known
 from providers.api import Api, ApiError, Query, segment
 from providers.base import Line, Verified
 from providers.btcpay import shapes, transfers
@@ -32,7 +32,7 @@ class Store:
         reply = get_if_known(self._api, f"{self._path}/{segment(invoice_id)}")
         if reply is None:
             return []
-        outline = shaped(reply, shapes.Listed)
+        outline = decode_reply(reply, shapes.Listed)
         return [self._answer((outline, Raw(reply), self._methods(outline.id)), question)]
 
     def invoices_of(self, order_id: str) -> list[Verified]:
@@ -44,7 +44,7 @@ class Store:
         """Those that had a transfer in the period. A settled invoice can be paid again."""
         for found in self._open_during(since_seconds, until_seconds):
             outline, _, methods = found
-            payments = [p for m in shaped(methods, list[shapes.Method]) for p in m.payments]
+            payments = [p for m in decode_reply(methods, list[shapes.Method]) for p in m.payments]
             if outline.created_time >= since_seconds:
                 is_news = bool(payments) or outline.additional_status == "Marked"
             else:
@@ -54,7 +54,7 @@ class Store:
 
     def lines(self, since_seconds: int, until_seconds: int) -> Iterator[Line]:
         for outline, _, methods in self._open_during(since_seconds, until_seconds):
-            for method in shaped(methods, list[shapes.Method]):
+            for method in decode_reply(methods, list[shapes.Method]):
                 for payment in method.payments:
                     at = payment.received_date or outline.created_time
                     if payment.status == "Settled" and since_seconds <= at < until_seconds:
@@ -77,7 +77,9 @@ class Store:
         skip, previous_ids = 0, None
         while True:
             reply = self._api.get(self._path, {**query, "skip": skip, "take": PAGE_SIZE})
-            page = [(shaped(item, shapes.Listed), item) for item in shaped(reply, list[Raw])]
+            page = [
+                (decode_reply(item, shapes.Listed), item) for item in decode_reply(reply, list[Raw])
+            ]
             ids = [outline.id for outline, _ in page]
             if ids == previous_ids:
                 raise ApiError("BTCPay gives the same page of invoices again")
@@ -98,7 +100,7 @@ class Store:
     def _methods(self, invoice_id: str) -> Raw:
         path = f"{self._path}/{segment(invoice_id)}/payment-methods"
         reply = self._api.get(path, {"onlyAccountedPayments": "false"})
-        shaped(reply, list[Raw])
+        decode_reply(reply, list[Raw])
         return Raw(reply)
 
     def _answer(self, found: _Found, question: str | None = None) -> Verified:

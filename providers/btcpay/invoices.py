@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 
-from providers.answers import content_id
+from providers.answers import answer_reading
 from providers.base import Unreadable
 from providers.btcpay import shapes, transfers
 from providers.btcpay.settings import BTCPaySettings, Network
@@ -41,14 +42,9 @@ def read(body: bytes, settings: BTCPaySettings) -> Reading:
         found.append(facts.Answer(fetched.question))
     payments = [payment for method in methods for payment in method.payments]
     received = [p.received_date for p in payments if p.status == "Settled" and p.received_date]
-    return Reading(
-        content_id(invoice.id, found),
-        "InvoiceFetched",
-        invoice.id,
-        tuple(dict.fromkeys(found)),
-        live=False if transfers.is_play_money(settings.network, *payments) else None,
-        occurred_at=max(received) * SECOND if received else None,
-    )
+    live = False if transfers.is_play_money(settings.network, *payments) else None
+    at = max(received) * SECOND if received else None
+    return replace(answer_reading(invoice.id, found, live), occurred_at=at)
 
 
 def _status(invoice: shapes.Invoice) -> Iterator[Fact]:

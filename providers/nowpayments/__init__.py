@@ -5,7 +5,7 @@ import re
 
 from msgspec import Raw, json
 
-from providers.answers import get_if_known, shaped
+from providers.answers import decode_reply, get_if_known
 from providers.api import Api, ApiError, segment
 from providers.base import Asked, MadeUp, Provider, Refused, Request, Verified
 from providers.nowpayments import javascript, made_up, payments
@@ -59,7 +59,7 @@ class NOWPayments(Provider[NOWPaymentsSettings]):
         reply = get_if_known(api, f"/v1/payment/{segment(payment.payment_id)}")
         if reply is None:
             return []
-        if str(shaped(reply, payments.Identity).payment_id) != payment.payment_id:
+        if str(decode_reply(reply, payments.Identity).payment_id) != payment.payment_id:
             raise ApiError("NOWPayments answered about another payment", retriable=True)
         if payment.question and payments.is_behind(reply, payment.question):
             raise ApiError("NOWPayments' API does not show this money yet", retriable=True)

@@ -132,7 +132,7 @@ def _reading(payment: _Payment, found: list[Fact]) -> Reading:
     """A notice has no id of its own, and one that is resent may have a new time."""
     payment_id, status, when = str(payment.payment_id), payment.payment_status, payment.updated_at
     at = microseconds(when) if isinstance(when, datetime) else when and when * 1000
-    event_id = content_id(f"{payment_id} {status}", found)
+    event_id = content_id(f"{payment_id}:{status}", found)
     return Reading(event_id, status, payment_id, tuple(found), occurred_at=at)
 
 

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs
 import msgspec
 from msgspec import Raw, Struct
 
-from providers.answers import get_if_known, shaped
+from providers.answers import decode_reply, get_if_known
 from providers.api import Api, ApiError, Query, segment
 from providers.base import Line, Verified
 from providers.paddle import entities, events, shapes
@@ -47,8 +47,8 @@ def transaction(api: Api, transaction_id: str) -> list[Verified]:
     reply = get_if_known(api, path, {"include": "adjustments"})
     if reply is None:
         return []
-    entity = shaped(reply, _One).data
-    found = shaped(entity, _WithAdjustments)
+    entity = decode_reply(reply, _One).data
+    found = decode_reply(entity, _WithAdjustments)
     parts = [shapes.Fetched(adjustment=adjustment) for adjustment in found.adjustments or ()]
     return [
         Verified(found.id, msgspec.json.encode(part))
@@ -66,7 +66,7 @@ def list_events(api: Api, since_seconds: int, until_seconds: int) -> Iterator[Ve
     }
     for event in _items(api, "/events", query):
         # An event from before the period may be money that an earlier handler credited.
-        if microseconds(shaped(event, shapes.Event).occurred_at) >= since_seconds * SECOND:
+        if microseconds(decode_reply(event, shapes.Event).occurred_at) >= since_seconds * SECOND:
             yield Verified(events.key_of(event), msgspec.json.encode(shapes.Fetched(event=event)))
 
 
@@ -125,7 +125,7 @@ def _lines(payment_id: str, found: Iterable[facts.Fact], when: datetime | None) 
 def _items(api: Api, path: str, query: Query) -> Iterator[Raw]:
     cursors: set[str] = set()
     while True:
-        page = shaped(api.get(path, query), _Page)
+        page = decode_reply(api.get(path, query), _Page)
         yield from page.data
         if not page.meta.pagination.has_more:
             return

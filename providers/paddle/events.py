@@ -70,10 +70,10 @@ def read_answer(body: bytes, order_key: str) -> Reading:
         kind = "transaction" if fetched.transaction else "adjustment"
         entity = fetched.transaction or fetched.adjustment
         payment_id = _subject(kind, entity)
-        reading = _with_entity(Reading("", f"{kind}.fetched"), kind, entity, order_key)
+        reading = _with_entity(Reading("", "answer"), kind, entity, order_key)
     except BAD_CONTENT as error:
         raise Unreadable(str(error), None, payment_id) from None
-    return replace(reading, event_id=content_id(payment_id, reading.facts))
+    return replace(reading, event_id=content_id(f"answer:{payment_id}", reading.facts))
 
 
 def _with_entity(blank: Reading, kind: str, raw: Raw, order_key: str) -> Reading:

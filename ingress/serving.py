@@ -4,6 +4,7 @@ import gc
 import socket
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces, Loops
@@ -47,7 +48,7 @@ def serve_asgi(make_app: Callable[[], object], host: str, port: int, workers: in
     server.serve(target_loader=partial(_load, make_app), wrap_loader=False)
 
 
-def _load(make_app: Callable[[], object]) -> object:
+def _load(make_app: Callable[[], object]) -> Any:
     app = make_app()
     gc.freeze()
     gc.set_threshold(20_000)

@@ -44,14 +44,16 @@ def producer_config(kafka: KafkaSettings, **own: Any) -> dict[str, Any]:
     return client_config(kafka, enable_idempotence=True, partitioner="murmur2_random", **own)
 
 
-def reader_config(kafka: KafkaSettings, group: str, **own: Any) -> dict[str, Any]:
+def reader_config(kafka: KafkaSettings, **own: Any) -> dict[str, Any]:
     """For a consumer that assigns its own partitions and commits nothing."""
     return client_config(
         kafka,
-        group_id=f"{kafka.topic_prefix}.{group}",
+        group_id=f"{kafka.topic_prefix}.readers",
         enable_auto_commit=False,
         enable_partition_eof=True,
         fetch_wait_max_ms=50,
+        queued_max_messages_kbytes=4096,
+        fetch_queue_backoff_ms=10,
         **own,
     )
 

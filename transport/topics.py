@@ -44,6 +44,21 @@ def topic_name(kafka: KafkaSettings, topic: str) -> str:
     return f"{kafka.topic_prefix}.{topic}"
 
 
+def problem_with(kafka: KafkaSettings, error: KafkaException, topic: str) -> Problem:
+    cause: KafkaError = error.args[0]
+    name = topic_name(kafka, topic)
+    if cause.code() in (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_TOPIC):
+        return TopicMissing(f"Kafka has no topic {name}; run `paidonce migrate`")
+    if "AUTHORIZATION" in cause.name():
+        return Problem(
+            f"Kafka refuses this user {name} ({cause.name()}); grant the documented ACLs"
+        )
+    return KafkaUnavailable(
+        f"Kafka at {kafka.brokers} does not answer ({cause.name()}); start it, or check "
+        "kafka.brokers and the credentials"
+    )
+
+
 class Cluster:
     """Questions about our topics. Each raises a `Problem` within a few seconds."""
 
@@ -53,16 +68,7 @@ class Cluster:
 
     def problem(self, error: KafkaException, topic: str) -> Problem:
         self.admin.poll(0)  # Lets the client log the cause, such as a wrong password.
-        cause: KafkaError = error.args[0]
-        name = topic_name(self.kafka, topic)
-        if cause.code() in (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_TOPIC):
-            return TopicMissing(f"Kafka has no topic {name}; run `paidonce migrate`")
-        if "AUTHORIZATION" in cause.name():
-            return Problem(f"Kafka refuses this user the topic {name}; grant the documented ACLs")
-        return KafkaUnavailable(
-            f"Kafka at {self.kafka.brokers} does not answer ({cause.name()}); start it, or check "
-            "kafka.brokers and the credentials"
-        )
+        return problem_with(self.kafka, error, topic)
 
     def describe(self, topic: str) -> tuple[str, list[int]]:
         """The topic's id, and how many replicas each partition has."""
@@ -76,8 +82,18 @@ class Cluster:
 
     def offsets(self, topic: str, partitions: Iterable[int], *, end: bool) -> dict[int, int]:
         """Each partition's first offset, or its true end, open transactions included."""
-        name = topic_name(self.kafka, topic)
         spec = OffsetSpec.latest() if end else OffsetSpec.earliest()
+        return self._offsets(topic, partitions, spec)
+
+    def offsets_since(
+        self, topic: str, partitions: Iterable[int], seconds: float
+    ) -> dict[int, int]:
+        """The first offset from this Unix time on, for the partitions that have one."""
+        found = self._offsets(topic, partitions, OffsetSpec.for_timestamp(int(seconds * 1000)))
+        return {partition: offset for partition, offset in found.items() if offset >= 0}
+
+    def _offsets(self, topic: str, partitions: Iterable[int], spec: OffsetSpec) -> dict[int, int]:
+        name = topic_name(self.kafka, topic)
         asked = self.admin.list_offsets(
             {TopicPartition(name, partition): spec for partition in partitions},
             isolation_level=IsolationLevel.READ_UNCOMMITTED,

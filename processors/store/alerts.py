@@ -18,7 +18,8 @@ def raise_all(connection: Connection, alerts: Sequence[Alert]) -> list[AnyEvent]
     """An id that was raised before only has its message brought up to date."""
     if not alerts:
         return []
-    rows = "json_to_recordset(%(rows)s::json) n(id text, kind text, message text, source text, payment_id text, event_id text)"
+    columns = ", ".join(f"{name} text" for name in Alert.__struct_fields__)
+    rows = f"json_to_recordset(%(rows)s::json) n({columns})"
     first = {alert.id: alert for alert in reversed(alerts)}
     last = {alert.id: alert for alert in alerts}
     raised = sql(

@@ -20,6 +20,7 @@ def announce_writing(connection: Connection) -> None:
 def final_id(database: Database) -> int:
     """An entry id at and below which the ledger will never change."""
     with database.transaction() as connection:
+        sql(connection, "SET LOCAL lock_timeout = '1s'")  # Other writers queue behind us.
         sql(connection, f"SELECT pg_advisory_xact_lock({_LOCK})")
         return sql(connection, "SELECT max(id) FROM paidonce.entries").scalar() or 0
 
@@ -40,7 +41,8 @@ def _sum_step(connection: Connection, last: int) -> bool:
         """
         INSERT INTO paidonce.sums AS s
         SELECT account, currency, movement, sum(change)
-        FROM paidonce.entries, LATERAL (VALUES (credit, amount), (debit, -amount)) side(account, change)
+        FROM paidonce.entries,
+            LATERAL (VALUES (credit, amount), (debit, -amount)) side(account, change)
         WHERE id > %(done)s AND id <= %(through)s
         GROUP BY 1, 2, 3
         ON CONFLICT (account, currency, movement) DO UPDATE SET amount = s.amount + excluded.amount

@@ -16,6 +16,7 @@ from schemas.errors import Problem
 from schemas.settings import Settings
 
 T = TypeVar("T")
+Rows = CursorResult[*tuple[Any, ...]]
 
 REVISION = "0001"
 DATABASE_ERRORS = (DBAPIError, psycopg.Error, PoolTimeout)
@@ -66,9 +67,8 @@ class Database:
             "tcp_user_timeout": 15_000,
         }
         # Older poolers cannot carry prepared statements, and ours are few and large anyway.
-        return psycopg.connect(
-            prepare_threshold=None, autocommit=autocommit, **(defaults | self._given)
-        )
+        options: dict[str, Any] = defaults | self._given
+        return psycopg.connect(prepare_threshold=None, autocommit=autocommit, **options)
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -161,7 +161,7 @@ def problem_with(error: BaseException) -> Problem:
     )
 
 
-def sql(connection: Connection, statement: str, **values: object) -> CursorResult[Any]:
+def sql(connection: Connection, statement: str, **values: object) -> Rows:
     """Run a statement with `%(name)s` parameters."""
     return connection.exec_driver_sql(statement, values)
 

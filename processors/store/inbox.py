@@ -16,6 +16,9 @@ EventKey = tuple[str, str, str]
 """Event id, source and account."""
 Status = Literal["processed", "ignored", "parked", "conflict"]
 
+CONFLICT_MARK = "#conflict-"
+"""Another version of an event is kept under its id, this, and a fingerprint."""
+
 decode_reading = msgspec.json.Decoder(Reading).decode
 
 
@@ -50,6 +53,10 @@ _TYPED = (
 _WITHOUT_BODY = ", ".join(Row.__struct_fields__[:-1])
 
 
+def original_id(event_id: str) -> str:
+    return event_id.partition(CONFLICT_MARK)[0]
+
+
 class Inbox:
     """The rows that one transaction has locked or made."""
 
@@ -60,21 +67,31 @@ class Inbox:
         self._changed: set[EventKey] = set()
         self._repeated: set[EventKey] = set()
 
-    def lock(self, event_ids: Collection[str], *, bodies: bool = False) -> None:
-        self._lock("event_id", event_ids, bodies)
+    def lock(self, event_ids: Collection[str]) -> None:
+        if event_ids:
+            self._lock("NULL", "event_id = ANY(%(ids)b)", ids=list(event_ids))
 
     def lock_of_payments(self, payment_ids: Collection[str]) -> None:
-        self._lock("payment_id", payment_ids, False)
+        if payment_ids:
+            self._lock("NULL", "payment_id = ANY(%(ids)b)", ids=list(payment_ids))
 
-    def _lock(self, column: str, values: Collection[str], bodies: bool) -> None:
-        if not values:
-            return
+    def lock_versions(self, event_id: str) -> None:
+        """Every version of one event, and the body of the one with this id."""
+        self._lock(
+            "CASE WHEN event_id = %(id)s THEN sealed END",
+            "event_id = %(first)s OR event_id BETWEEN %(marked)s AND %(marked)s || 'g' "
+            "OR event_id = %(id)s",
+            id=event_id,
+            first=original_id(event_id),
+            marked=original_id(event_id) + CONFLICT_MARK,
+        )
+
+    def _lock(self, body: str, condition: str, **values: object) -> None:
         for fields in sql(
             self._connection,
-            f"SELECT {_WITHOUT_BODY}, {'sealed' if bodies else 'NULL'} FROM paidonce.inbox "
-            f"WHERE {column} = ANY(%(values)b) ORDER BY event_id, source, account "
-            "FOR NO KEY UPDATE",
-            values=list(values),
+            f"SELECT {_WITHOUT_BODY}, {body} FROM paidonce.inbox WHERE {condition} "
+            "ORDER BY event_id, source, account FOR NO KEY UPDATE",
+            **values,
         ).all():
             key = fields[:3]
             if key not in self.rows:
@@ -112,14 +129,18 @@ class Inbox:
         if changed := self._changed & self._stored:
             updates = [f"{name} = n.{name}" for name in Row.__struct_fields__[3:-1]]
             # A body that has expired or was erased stays gone.
-            body = "sealed = CASE WHEN i.sealed IS NOT NULL THEN coalesce(decode(n.sealed, 'base64'), i.sealed) END"
+            body = (
+                "sealed = CASE WHEN i.sealed IS NOT NULL "
+                "THEN coalesce(decode(n.sealed, 'base64'), i.sealed) END"
+            )
             rows = (self.rows[key] for key in changed)
             self._update(_TYPED.replace("bytea", "text"), ", ".join([*updates, body]), rows)
 
     def _update(self, typed: str, updates: str, rows: Iterable[object]) -> None:
         sql(
             self._connection,
-            f"UPDATE paidonce.inbox i SET {updates} FROM json_to_recordset(%(rows)s::json) n({typed}) "
+            f"UPDATE paidonce.inbox i SET {updates} "
+            f"FROM json_to_recordset(%(rows)s::json) n({typed}) "
             "WHERE (i.event_id, i.source, i.account) = (n.event_id, n.source, n.account)",
             rows=as_json(list(rows)),
         )

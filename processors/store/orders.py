@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from processors.rules.state import Order, Payer
 from processors.store.database import as_json, sql
 
-COLUMNS = "id, amount, currency, account, source, provider_ref, status, version, announced, payer, waiting"
+COLUMNS = ", ".join(Order.__struct_fields__)
 _LOCK_SPACE = 0x706F31
 _BUCKETS = 512
 

@@ -34,7 +34,10 @@ def lock(connection: Connection, partitions: Collection[int]) -> dict[int, Posit
 
 def save(connection: Connection, positions: Iterable[Position], *, only_new: bool = False) -> None:
     rows = list(positions)
-    update = "UPDATE SET (topic_id, next_offset, last_hash) = (excluded.topic_id, excluded.next_offset, excluded.last_hash)"
+    update = (
+        "UPDATE SET (topic_id, next_offset, last_hash) = "
+        "(excluded.topic_id, excluded.next_offset, excluded.last_hash)"
+    )
     sql(
         connection,
         "INSERT INTO paidonce.positions SELECT * FROM unnest("

@@ -14,16 +14,17 @@ class Wakeups:
         self._channel = channel
         self._connection: psycopg.Connection[Any] | None = None
 
-    def wait(self, seconds: float) -> None:
+    def wait(self, seconds: float) -> bool:
+        """Whether one came."""
         try:
             if self._connection is None:
                 self._connection = self._database.connect(autocommit=True)
                 self._connection.execute(f"LISTEN {self._channel}".encode())
-            for _ in self._connection.notifies(timeout=seconds, stop_after=1):
-                pass
+            return bool(list(self._connection.notifies(timeout=seconds, stop_after=1)))
         except psycopg.Error:
             self.close()
             time.sleep(seconds)
+            return False
 
     def close(self) -> None:
         if self._connection:

@@ -1,14 +1,14 @@
 """The `work` table: tasks that processors take in the order in which they are due."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection
 
 from processors.store.database import as_json, sql
-from schemas.moments import moment
+from schemas.moments import microseconds, moment
 from schemas.work import Task
 
 CHANNEL = "paidonce_work"
@@ -21,45 +21,53 @@ class Job(Struct, frozen=True):
     id: int
     task: Task
     attempts: int
-    now: datetime
+    now: int
+    """By the database's clock or ours, whichever is ahead, so that a due timer has run out."""
 
 
-def add(connection: Connection, tasks: Sequence[tuple[int | None, Task]]) -> None:
-    """Each task comes with the time when it is due, or None for now."""
-    if tasks:
-        sql(
-            connection,
-            f"""
-            WITH added AS (
-                INSERT INTO paidonce.work (kind, payment_id, task, due_at)
-                SELECT task->>'task', task->>'payment_id', task::text, coalesce(due, now())
-                FROM json_to_recordset(%(rows)s::json) n(task json, due timestamptz)
-            ) SELECT pg_notify('{CHANNEL}', '')
-            """,
-            rows=as_json([{"task": task, "due": due and moment(due)} for due, task in tasks]),
-        )
-
-
-def due_ids(connection: Connection, limit: int) -> list[int]:
-    return list(
-        sql(
-            connection,
-            "SELECT id FROM paidonce.work WHERE done_at IS NULL AND due_at <= now() "
-            "AND kind <> 'Inquire' ORDER BY due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED",
-            limit=limit,
-        ).scalars()
+def add(connection: Connection, tasks: Sequence[tuple[int | None, Task]]) -> list[int]:
+    """Each task comes with the time when it is due, or None for now. Returns their ids."""
+    if not tasks:
+        return []
+    added = sql(
+        connection,
+        f"""
+        INSERT INTO paidonce.work (kind, payment_id, task, due_at)
+        SELECT task->>'task', task->>'payment_id', task::text, coalesce(due, now())
+        FROM json_to_recordset(%(rows)s::json) n(task json, due timestamptz)
+        RETURNING id, CASE WHEN due_at <= now() THEN pg_notify('{CHANNEL}', '') END
+        """,
+        rows=as_json([{"task": task, "due": due and moment(due)} for due, task in tasks]),
     )
+    return list(added.scalars())
 
 
-def take(connection: Connection, ids: Sequence[int]) -> list[Job]:
-    """Lock those of these tasks that no other processor has taken or finished."""
+def due(connection: Connection, limit: int, now: int) -> list[Job]:
     rows = sql(
         connection,
-        "SELECT id, task, attempts, now() FROM paidonce.work WHERE id = ANY(%(ids)s) "
-        "AND done_at IS NULL AND due_at <= now() ORDER BY due_at, id FOR UPDATE SKIP LOCKED",
-        ids=list(ids),
+        "SELECT id, task, attempts, greatest(now(), %(now)s) FROM paidonce.work "
+        "WHERE done_at IS NULL AND due_at <= greatest(now(), %(now)s) AND kind <> 'Inquire' "
+        "ORDER BY due_at, id LIMIT %(limit)s FOR UPDATE SKIP LOCKED",
+        limit=limit,
+        now=moment(now),
     )
-    return [Job(id, decode_task(task), attempts, now) for id, task, attempts, now in rows]
+    return [_job(row) for row in rows]
+
+
+def take(connection: Connection, jobs: Sequence[Job]) -> list[Job]:
+    """Lock those of these tasks that no other processor has taken, finished or tried."""
+    rows = sql(
+        connection,
+        "SELECT id, attempts FROM paidonce.work WHERE id = ANY(%(ids)s) AND done_at IS NULL "
+        "FOR UPDATE SKIP LOCKED",
+        ids=[job.id for job in jobs],
+    )
+    free = {tuple(row) for row in rows}
+    return [job for job in jobs if (job.id, job.attempts) in free]
+
+
+def _job(row: Sequence[Any]) -> Job:
+    return Job(row[0], decode_task(row[1]), row[2], microseconds(row[3]))
 
 
 def lease_inquiry(connection: Connection, source: str) -> Job | None:
@@ -78,7 +86,7 @@ def lease_inquiry(connection: Connection, source: str) -> Job | None:
         """,
         source=source,
     ).first()
-    return Job(row[0], decode_task(row[1]), row[2], row[3]) if row else None
+    return _job(row) if row else None
 
 
 def finish(connection: Connection, published: dict[int, str | None]) -> None:
@@ -106,3 +114,8 @@ def postpone(connection: Connection, id: int, seconds: float, error: str) -> Non
         seconds=seconds,
         error=error,
     )
+
+
+def is_waiting(connection: Connection, id: int) -> bool:
+    statement = "SELECT 1 FROM paidonce.work WHERE id = %(id)s AND done_at IS NULL"
+    return sql(connection, statement, id=id).first() is not None

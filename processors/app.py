@@ -1,0 +1,143 @@
+"""`paidonce process`: the Faust application, whose one agent applies batches of notices."""
+
+import asyncio
+import gc
+import logging
+import os
+import ssl
+import tempfile
+import threading
+import time
+from functools import partial
+from typing import Any, NoReturn, cast
+
+import faust
+import mode
+import uvloop
+
+from processors import background
+from processors.batch import Applied, Applier
+from processors.feed import BATCH_RECORDS, Batch, Feed, Transport
+from processors.log_watch import LogWatch
+from processors.store.database import DATABASE_ERRORS, Database, describe
+from schemas.settings import KafkaSettings, Settings
+from transport.sealing import MissingKey
+from transport.topics import NOTICES, Cluster, topic_name
+
+log = logging.getLogger("paidonce.processor")
+
+_STOP_SECONDS = 10
+_WATCH_SECONDS = 2
+
+
+def run(settings: Settings) -> None:
+    database = Database(settings, connections=8)
+    applier = Applier(settings, database)
+    database.check()
+    Cluster(settings.kafka).require([NOTICES], durable=settings.mode == "live")
+
+    asyncio.set_event_loop(loop := uvloop.new_event_loop())
+    app = _application(settings.kafka, loop)
+    notices = app.topic(topic_name(settings.kafka, NOTICES), acks=False, schema=_AsItIs())
+
+    @app.agent(notices)
+    async def settle(batches: faust.StreamT[Any]) -> None:
+        async for batch in batches:
+            batch.applied.set_result(await _apply_until_committed(applier, batch))
+
+    feed = cast(Feed, app.consumer)
+    feed.watch = LogWatch(settings, database)
+    background.keep_doing(partial(_watch, feed), partial(time.sleep, _WATCH_SECONDS))
+    background.start(settings, database)
+    gc.freeze()
+    gc.set_threshold(50_000)
+    _Worker(app, loop=loop, quiet=True, override_logging=False).execute_from_commandline()
+
+
+async def _apply_until_committed(applier: Applier, batch: Batch) -> Applied:
+    while True:
+        try:
+            return await asyncio.to_thread(applier.apply, batch.topic_id, batch.records)
+        except DATABASE_ERRORS as error:
+            log.warning("waiting for Postgres", extra={"detail": describe(error)})
+            await asyncio.sleep(0.3)
+        except MissingKey as problem:
+            _exit(str(problem), 2)
+
+
+def _watch(feed: Feed) -> None:
+    if error := feed.fatal_group_error():
+        _exit(f"Kafka refuses the consumer group ({error!r}); grant the documented ACLs", 2)
+    if feed.watch.must_seek():
+        feed.must_seek = True
+
+
+def _exit(reason: str, status: int) -> NoReturn:
+    """Nothing is lost by leaving at once: what is not committed is read again."""
+    log.critical(reason)
+    os._exit(status)
+
+
+class _AsItIs(faust.Schema[Any, Any]):
+    """A message's value is a batch already."""
+
+    def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
+        return message.value
+
+
+class _Worker(faust.Worker):
+    def _schedule_shutdown(self, signal: Any) -> None:
+        """Faust would wait for a broker that is away."""
+        deadline = threading.Timer(_STOP_SECONDS, _exit, ["stopped at the deadline", 0])
+        deadline.daemon = True
+        deadline.start()
+        super()._schedule_shutdown(signal)
+
+
+class _Application(faust.App):
+    def _new_transport(self) -> Transport:
+        return Transport(self.conf.broker_consumer, self, loop=self.loop)
+
+
+def _application(kafka: KafkaSettings, loop: asyncio.AbstractEventLoop) -> faust.App:
+    app = _Application(
+        f"{kafka.topic_prefix}.processors",
+        loop=loop,
+        broker=[f"kafka://{broker.strip()}" for broker in kafka.brokers.split(",")],
+        broker_credentials=_credentials(kafka),
+        broker_client_id="paidonce",
+        broker_check_crcs=False,  # Each record is authenticated when it is unsealed.
+        broker_max_poll_records=BATCH_RECORDS,
+        broker_session_timeout=8,
+        broker_heartbeat_interval=1,
+        broker_rebalance_timeout=8,
+        broker_request_timeout=10,
+        consumer_auto_offset_reset="none",
+        consumer_metadata_max_age_ms=4000,
+        # The default supervisor would restart a failed agent and skip its batch.
+        agent_supervisor=mode.CrashingSupervisor,
+        stream_wait_empty=False,
+        env_prefix="PAIDONCE_FAUST",
+        datadir=tempfile.gettempdir(),
+        tabledir=".",
+        web_enabled=False,
+        worker_redirect_stdouts=False,
+        topic_disable_leader=True,
+        topic_allow_declare=False,
+        table_standby_replicas=0,
+    )
+    app.boot_strategy.enable_kafka_producer = False
+    return app
+
+
+def _credentials(kafka: KafkaSettings) -> Any:
+    encrypted = kafka.security_protocol.endswith("SSL")
+    context = ssl.create_default_context(cafile=kafka.ca_file) if encrypted else None
+    if kafka.security_protocol.startswith("SASL"):
+        return faust.SASLCredentials(
+            username=kafka.username,
+            password=kafka.password.get_secret_value() if kafka.password else None,
+            mechanism=kafka.sasl_mechanism,
+            ssl_context=context,
+        )
+    return faust.SSLCredentials(context) if context else None

@@ -1,0 +1,49 @@
+"""What a processor does beside applying notices: tasks, inquiries and chores."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+from processors import care, monitoring, reconciliation
+from processors.chores import Chore, Scheduler
+from processors.inquiries import Inquirer
+from processors.store import balances, work
+from processors.store.database import Database, describe
+from processors.store.wakeups import Wakeups
+from processors.tasks import TaskRunner
+from providers import sources_of
+from schemas.settings import Settings
+
+log = logging.getLogger("paidonce.processor")
+
+
+def start(settings: Settings, database: Database) -> None:
+    wakeups = Wakeups(database, work.CHANNEL)
+    keep_doing(TaskRunner(settings, database).run_due, partial(wakeups.wait, 0.5))
+    for provider in sources_of(settings).values():
+        if provider.settings.api_key:
+            keep_doing(Inquirer(settings, database, provider).ask_next, partial(time.sleep, 0.5))
+    chores = [
+        Chore("balances", 2, partial(balances.sum_up, database)),
+        *reconciliation.chores(settings, database),
+        *monitoring.chores(settings, database),
+        *care.chores(settings, database),
+    ]
+    keep_doing(Scheduler(database, chores).tick, partial(time.sleep, 1))
+
+
+def keep_doing(step: Callable[[], bool | None], rest: Callable[[], object]) -> None:
+    """On a thread of its own, for good. It rests whenever `step` did not find work."""
+
+    def loop() -> None:
+        while True:
+            try:
+                if not step():
+                    rest()
+            except Exception as error:
+                log.warning("waiting to try again", extra={"detail": describe(error)})
+                time.sleep(0.5)
+
+    threading.Thread(target=loop, daemon=True).start()

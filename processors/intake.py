@@ -1,0 +1,160 @@
+"""What one delivery does to the inbox and the books, which the caller has locked."""
+
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from processors.deliveries import Delivery
+from processors.rules import settling
+from processors.rules.books import Books, Cause, Entry
+from processors.rules.placement import TOP_UP_NEEDS_ID
+from processors.rules.repeats import MAX_FACTS, breaks_a_pin, say_the_same
+from processors.store.inbox import CONFLICT_MARK, Inbox, Row, decode_reading
+from schemas.alerts import Alert, AlertKind
+from schemas.facts import NoPaymentId, Reading
+from schemas.moments import moment
+from schemas.money import show
+from schemas.names import derive_id
+
+Outcome = Literal["new", "stale", "duplicate", "conflict", "ignored", "parked"]
+"""A stale delivery is an event not seen before that changed nothing."""
+
+_NO_PAYMENT_ID = NoPaymentId()
+
+
+def take(books: Books, inbox: Inbox, delivery: Delivery, now: Cause) -> Outcome:
+    """The delivery itself is left as it is, since its transaction may run again."""
+    row, reading = delivery.row, delivery.reading
+    known = inbox.rows.get((row.event_id, row.source, row.account))
+    if known and known.status in ("processed", "conflict"):
+        inbox.repeat(known)
+        if _agree(known, delivery):
+            return "duplicate"
+        return _conflict(books, inbox, delivery, "came again with other facts")
+
+    row = replace(row)
+    if known:  # It was parked or ignored. Its sender, or we, may have put that right.
+        row.deliveries, row.attempts = known.deliveries + 1, known.attempts + 1
+        row.received_at = known.received_at
+    if reading:
+        payment = books.payments.get((row.scope, reading.payment_id or ""))
+        if payment and breaks_a_pin(payment.facts, reading.facts):
+            return _conflict(books, inbox, delivery, "contradicts an earlier event of its payment")
+        if reason := reason_to_park(books, row.scope, reading):
+            row.status, row.last_error, reading = "parked", reason, None
+    inbox.put(row)
+    if reading is None:
+        if row.status == "ignored":
+            books.resolved += [alert_id("unreadable_event", row)] if known else []
+            return "ignored"
+        books.raised.append(parked_alert(row))
+        return "parked"
+    if known:
+        books.resolved.append(alert_id("unreadable_event", row))
+
+    events, entries = len(books.events), len(books.entries)
+    cause = cause_of(row, reading, row.origin, now)
+    settling.apply(books, row.scope, row.source, reading, cause)
+    row.published = published_since(books, events)
+    if row.origin == "reconciliation":
+        books.raised += _gaps(row, books.entries[entries:])
+    return "new" if row.published or len(books.entries) > entries else "stale"
+
+
+def at(now: int) -> Cause:
+    """The time of a transaction, from which the cause of each of its changes is made."""
+    return Cause("", now, moment(now), moment(now))
+
+
+def cause_of(row: Row, reading: Reading, origin: str, now: Cause) -> Cause:
+    occurred = moment(reading.occurred_at) if reading.occurred_at else row.received_at
+    return Cause(f"{origin}:{reading.event_id}", now.at, now.moment, occurred)
+
+
+def published_since(books: Books, count: int) -> str:
+    return " ".join([event.type for event in books.events[count:]])
+
+
+def reason_to_park(books: Books, scope: str, reading: Reading) -> str | None:
+    name = reading.payment_id or ""
+    if _NO_PAYMENT_ID in reading.facts:
+        order = books.orders.get(name)
+        if order and order.amount is None:
+            return TOP_UP_NEEDS_ID
+    payment = books.payments.get((scope, name))
+    known = payment.facts if payment else ()
+    if len(known) + len(reading.facts) > MAX_FACTS < len({*known, *reading.facts}):
+        return f"its payment would have more than {MAX_FACTS} facts"
+    return None
+
+
+def alert_id(kind: AlertKind, row: Row) -> str:
+    return derive_id("\n".join((kind, *row.key)))
+
+
+def parked_alert(row: Row) -> Alert:
+    return _alert(
+        "unreadable_event",
+        row,
+        f"Event {row.event_id} is parked, and nothing is booked for it: "
+        f"{(row.last_error or '').rstrip('.')}. Put the cause right, then replay it.",
+    )
+
+
+def _alert(kind: AlertKind, row: Row, message: str) -> Alert:
+    return Alert(alert_id(kind, row), kind, message, row.source, row.payment_id, row.event_id)
+
+
+def _agree(known: Row, delivery: Delivery) -> bool:
+    if known.reading == delivery.row.reading:
+        return True
+    if known.reading is None or delivery.reading is None:
+        return False
+    return say_the_same(decode_reading(known.reading), delivery.reading)
+
+
+def _conflict(books: Books, inbox: Inbox, delivery: Delivery, problem: str) -> Outcome:
+    """It changes nothing, and is kept under an id of its own, so that a replay can prefer it."""
+    event_id = delivery.row.event_id
+    row = replace(
+        delivery.row,
+        event_id=f"{event_id}{CONFLICT_MARK}{_fingerprint(delivery)}",
+        status="conflict",
+        last_error=delivery.row.last_error or f"it {problem}",
+    )
+    inbox.lock([row.event_id])
+    if known := inbox.rows.get(row.key):
+        inbox.repeat(known)
+        return "duplicate"
+    inbox.put(row)
+    message = (
+        f"Event {event_id} {problem}, and changed nothing. Ask the provider which is true. "
+        f"If this version is, replay {row.event_id}; otherwise resolve this alert."
+    )
+    books.raised.append(_alert("event_conflict", row, message))
+    return "conflict"
+
+
+def _fingerprint(delivery: Delivery) -> str:
+    """The same for each delivery of one version, whatever time its sender stamps on it."""
+    reading = delivery.reading
+    if reading is None:
+        return derive_id(delivery.row.last_error or "")[:12]
+    parts = [
+        replace(part, at=0) if part and hasattr(part, "at") else part
+        for part in (*reading.facts, reading.subscription, reading.invoice)
+    ]
+    return derive_id(msgspec.json.encode([reading.payment_id, parts]).decode())[:12]
+
+
+def _gaps(row: Row, entries: list[Entry]) -> list[Alert]:
+    own = [e for e in entries if e.movement != "fee" and e.payment_id == row.payment_id]
+    if not own:
+        return []
+    sums = ", ".join(f"a {entry.movement} of {show(entry.amount, entry.currency)}" for entry in own)
+    message = (
+        f"Reconciliation found what no webhook had reported, and booked it: {sums}. "
+        "Find out why the webhook was lost, then resolve this alert."
+    )
+    return [_alert("reconciliation_gap", row, message)]

@@ -1,0 +1,83 @@
+"""How much is stored and not yet applied, and how much is applied and not yet published."""
+
+import time
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from processors.store import alerts, positions
+from processors.store.database import Database, sql
+from processors.store.positions import Position
+from schemas.alerts import Alert
+from schemas.names import derive_id
+from transport.topics import NOTICES, Cluster
+
+_OLD_SECONDS = 3600
+
+
+class Backlog(Struct, frozen=True):
+    notices: int
+    work: int
+    outbox: int
+    outbox_age_seconds: float
+
+
+def backlog(database: Database, cluster: Cluster, asked_sources: Collection[str]) -> Backlog:
+    """Postgres is read first, so what moves from a task into the log is never missed by both.
+
+    Questions count only for `asked_sources`, since nobody can ask those of the others.
+    """
+    with database.snapshot() as connection:
+        stored = positions.read(connection)
+        work, outbox, age = sql(
+            connection,
+            """
+            SELECT (SELECT count(*) FROM paidonce.work WHERE done_at IS NULL AND due_at <= now()
+                    AND (kind <> 'Inquire' OR task::json->>'source' = ANY(%(sources)s::text[]))),
+                   coalesce(sum(count), 0), extract(epoch FROM now() - min(created_at))
+            FROM paidonce.outbox
+            """,
+            sources=list(asked_sources),
+        ).one()
+    notices = sum(end - start for start, end in _unapplied(stored, cluster).values())
+    return Backlog(notices, work, int(outbox), max(0.0, float(age or 0)))
+
+
+def _unapplied(stored: dict[int, Position], cluster: Cluster) -> dict[int, tuple[int, int]]:
+    """By partition, the first offset that is not applied, and the end."""
+    topic_id, replicas = cluster.describe(NOTICES)
+    ends = cluster.offsets(NOTICES, range(len(replicas)), end=True)
+    starts = {
+        partition: position.next_offset
+        for partition, position in stored.items()
+        if position.topic_id == topic_id and position.next_offset <= ends.get(partition, -1)
+    }
+    if unknown := ends.keys() - starts.keys():
+        starts |= cluster.offsets(NOTICES, unknown, end=False)
+    return {partition: (starts[partition], end) for partition, end in ends.items()}
+
+
+def warn_of_old_notices(database: Database, cluster: Cluster) -> None:
+    """Kafka drops a notice in the end, applied or not. Say so long before."""
+    unapplied = _unapplied(database.run(positions.read), cluster)
+    recent = cluster.offsets_since(NOTICES, unapplied, time.time() - _OLD_SECONDS)
+    old = {p: start for p, (start, end) in unapplied.items() if start < recent.get(p, end)}
+    message = (
+        "Webhooks have waited in Kafka for over an hour, and are lost when the topic's retention "
+        "ends. Start a processor, or read its log."
+    )
+    with database.transaction() as connection:
+        open_ids = (
+            sql(
+                connection,
+                "SELECT id FROM paidonce.alerts WHERE resolved_at IS NULL AND message = %(text)s",
+                text=message,
+            )
+            .scalars()
+            .all()
+        )
+        if not old:
+            alerts.resolve_now(connection, *open_ids)
+        elif not open_ids:
+            alert_id = derive_id(f"log_expiring\n{sorted(old.items())}")
+            alerts.raise_now(connection, Alert(alert_id, "log_expiring", message))

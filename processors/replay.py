@@ -1,0 +1,79 @@
+"""Reading a stored notice again. It is the only way in which an event's facts are superseded."""
+
+from processors import intake
+from processors.deliveries import Delivery
+from processors.rules import settling
+from processors.rules.books import Books, Cause
+from processors.rules.repeats import breaks_a_pin
+from processors.rules.state import Key
+from processors.store.inbox import Inbox, Row, decode_reading, original_id
+
+
+def payments_touched(inbox: Inbox, row: Row, again: Delivery) -> set[Key]:
+    """Those that this event speaks of now, and those that any version of it spoke of before."""
+    rows = [again.row, *(other for other in inbox.rows.values() if _versions(other, row))]
+    return {(each.scope, each.payment_id) for each in rows if each.payment_id}
+
+
+def replay(books: Books, inbox: Inbox, row: Row, again: Delivery, now: Cause) -> None:
+    """`inbox` must hold every version of the event, and every event of the payments touched."""
+    reading, scope = again.reading, again.row.scope
+    row.attempts += 1
+    inbox.put(row)
+    reason = intake.reason_to_park(books, scope, reading) if reading else again.row.last_error
+    if reading is None or reason:
+        _still_of_no_use(books, row, again, reason)
+        return
+
+    if (original_id(row.event_id), row.account) != (reading.event_id, again.row.account):
+        # Its true id could not be read before. It is taken in under that id, like any delivery.
+        row.status, row.last_error = "ignored", f"it was read again as event {reading.event_id}"
+        books.resolved.append(intake.alert_id("unreadable_event", row))
+        intake.take(books, inbox, again, now)
+        return
+
+    touched = payments_touched(inbox, row, again)
+    for other in list(inbox.rows.values()):
+        if other is not row and other.status == "processed" and other.reading:
+            pinned = (other.scope, other.payment_id) == (scope, reading.payment_id) and (
+                breaks_a_pin(decode_reading(other.reading).facts, reading.facts)
+            )
+            if pinned or _versions(other, row):
+                other.status, other.last_error = "conflict", f"superseded by {row.event_id}"
+                inbox.put(other)
+    row.status, row.last_error, row.reading = "processed", None, again.row.reading
+    row.event_type, row.scope, row.payment_id = reading.event_type, scope, reading.payment_id
+    books.resolved += [intake.alert_id(k, row) for k in ("unreadable_event", "event_conflict")]
+
+    payments = [books.payments[key] for key in sorted(touched) if key in books.payments]
+    for payment in payments:
+        standing = {
+            fact
+            for other in inbox.rows.values()
+            if (other.scope, other.payment_id, other.status) == (*payment.key, "processed")
+            for fact in decode_reading(other.reading or "").facts
+        }
+        payment.facts = [fact for fact in payment.facts if fact in standing]
+    events = len(books.events)
+    cause = intake.cause_of(row, reading, "replay", now)
+    for payment in payments:
+        if payment.key != (scope, reading.payment_id) or not reading.facts:
+            settling.settle(books, payment, cause)
+    settling.apply(books, scope, row.source, reading, cause)
+    row.published = f"{row.published} {intake.published_since(books, events)}".strip()
+
+
+def _still_of_no_use(books: Books, row: Row, again: Delivery, reason: str | None) -> None:
+    """Facts that stand are kept: a reader that has got worse must not take money away."""
+    row.last_error = reason
+    if row.status in ("parked", "ignored"):
+        row.status = "ignored" if again.row.status == "ignored" else "parked"
+        if row.status == "parked":
+            books.raised.append(intake.parked_alert(row))
+        else:
+            books.resolved.append(intake.alert_id("unreadable_event", row))
+
+
+def _versions(a: Row, b: Row) -> bool:
+    same_id = original_id(a.event_id) == original_id(b.event_id)
+    return same_id and (a.source, a.account) == (b.source, b.account)

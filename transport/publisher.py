@@ -1,0 +1,69 @@
+"""Publishing numbered batches of events in Kafka transactions."""
+
+from collections.abc import Iterable
+
+from confluent_kafka import KafkaException, Producer
+
+from schemas.events import CONTENT_TYPE, TYPES, Topic
+from schemas.settings import KafkaSettings
+from transport.clients import producer_config
+from transport.reading import RecordReader
+from transport.topics import MARKERS, Cluster, topic_name
+
+_HEADERS: list[tuple[str, str | bytes | None]] = [("content-type", CONTENT_TYPE.encode())]
+_TIMEOUT_SECONDS = 5
+_ATTEMPTS = 3
+
+
+class Publisher:
+    """Making one fences all earlier ones, and settles the transaction that they left open.
+
+    After a `KafkaException` it is of no more use: make another.
+    """
+
+    def __init__(self, kafka: KafkaSettings) -> None:
+        self._kafka = kafka
+        self._names = {topic: topic_name(kafka, topic) for topic in TYPES}
+        self._markers = topic_name(kafka, MARKERS)
+        self._producer = Producer(
+            producer_config(
+                kafka,
+                transactional_id=f"{kafka.topic_prefix}.relay",
+                transaction_timeout_ms=10_000,
+                linger_ms=20,
+                retry_backoff_ms=5,
+                retry_backoff_max_ms=500,
+                topic_metadata_refresh_interval_ms=5000,
+            )
+        )
+        for name in (*self._names.values(), self._markers):  # Else the first batch waits for them.
+            self._producer.list_topics(name, _TIMEOUT_SECONDS)
+        self._producer.init_transactions(_TIMEOUT_SECONDS)
+
+    def last_batch(self) -> int:
+        """The number of the last batch that was committed, or 0."""
+        cluster, reader = Cluster(self._kafka), RecordReader(self._kafka, MARKERS)
+        first, end = (cluster.offsets(MARKERS, [0], end=at_end)[0] for at_end in (False, True))
+        try:
+            reach, start = 64, end
+            while start > first:
+                start, reach = max(first, end - reach), reach * 16
+                if markers := [marker.value() for marker in reader.between(0, start, end)]:
+                    return int(markers[-1] or 0)
+            return 0
+        finally:
+            reader.close()
+
+    def publish(self, batch: int, records: Iterable[tuple[Topic, str, bytes]]) -> None:
+        producer, names = self._producer, self._names
+        producer.begin_transaction()
+        for topic, key, value in records:
+            producer.produce(names[topic], value, key, headers=_HEADERS)
+        producer.produce(self._markers, b"%d" % batch, b"batch", partition=0)
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            try:
+                return producer.commit_transaction(_TIMEOUT_SECONDS)
+            except KafkaException as error:
+                if not (attempts_left and error.args[0].retriable()):
+                    raise
+        return None

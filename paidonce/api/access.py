@@ -1,0 +1,54 @@
+"""Who may call, and what every route is given."""
+
+import hmac
+from typing import Annotated, Literal
+from urllib.parse import unquote
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import AfterValidator, SecretStr
+
+from paidonce.operations import Deployment
+from paidonce.operations.orders import NOT_A_NAME
+from schemas.settings import ApiSettings
+
+Access = Literal["full", "read"]
+
+_LONGEST_ID = 300  # An event's other version has a longer id than the event.
+
+
+def access_of(api: ApiSettings, offered: str) -> Access | None:
+    tokens: dict[Access, SecretStr | None] = {"full": api.token, "read": api.read_token}
+    for access, token in tokens.items():
+        if token and hmac.compare_digest(token.get_secret_value().encode(), offered.encode()):
+            return access
+    return None
+
+
+async def _deployment(request: Request) -> Deployment:
+    deployment: Deployment = request.app.state.deployment
+    return deployment
+
+
+Here = Annotated[Deployment, Depends(_deployment)]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def require_token(request: Request, here: Here, bearer: _Bearer) -> None:
+    access = access_of(here.settings.api, bearer.credentials) if bearer else None
+    if access is None:
+        advice = "send the API token as `Authorization: Bearer TOKEN`"
+        raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
+    if access == "read" and request.method != "GET":
+        raise HTTPException(403, "this token can only read")
+
+
+def _decoded(segment: str) -> str:
+    text = unquote(segment, errors="strict")
+    if not text.isprintable() or len(text) > _LONGEST_ID:
+        raise ValueError(NOT_A_NAME)
+    return text
+
+
+Segment = Annotated[str, AfterValidator(_decoded)]
+"""An id in a path. Routes match the path as it was sent, so an id may hold an encoded slash."""

@@ -1,0 +1,177 @@
+"""Registering and cancelling orders. Money that waits for one is left to a processor."""
+
+import time
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Annotated
+
+from msgspec.structs import replace
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from sqlalchemy import Connection
+
+from paidonce.operations import Conflict, Deployment, Invalid, NotFound
+from processors import intake
+from processors.rules.books import Books
+from processors.rules.orders import announce
+from processors.rules.settling import watch_keys
+from processors.rules.state import Order
+from processors.store import orders, outbox, work
+from processors.store.database import sql
+from schemas import money
+from schemas.events import OrderStatus
+from schemas.names import MAX_LENGTH, SALES, is_internal, is_name
+from schemas.work import Settle
+
+NOT_A_NAME = f"must be 1 to {MAX_LENGTH} printable characters"
+
+
+def _name(text: str) -> str:
+    if not is_name(text):
+        raise ValueError(NOT_A_NAME)
+    return text
+
+
+def _no_number(amount: object) -> object:
+    if isinstance(amount, int | float):
+        raise ValueError('a JSON number could be either unit; send a string such as "19.99"')
+    return amount
+
+
+Name = Annotated[str, AfterValidator(_name)]
+
+
+class Terms(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    amount: Annotated[str | None, BeforeValidator(_no_number)]
+    """In major units, such as "19.99". Null makes a top-up, which takes any amount."""
+    currency: str
+    account: Name | None = None
+    """The account to credit: `sales` unless set."""
+    source: Name | None = None
+    """If set, only this source may pay it."""
+    provider_ref: Name | None = None
+    """If set, only this payment may pay it, and that payment need not name the order."""
+
+
+class OrderView(BaseModel):
+    id: str
+    status: OrderStatus
+    amount: str | None
+    currency: str
+    account: str
+    source: str | None
+    provider_ref: str | None
+    paid_by_source: str | None
+    paid_by_payment_id: str | None
+
+
+def view(order: Order) -> OrderView:
+    return OrderView(
+        id=order.id,
+        status=order.status,
+        amount=None if order.amount is None else money.to_text(order.amount, order.currency),
+        currency=order.currency,
+        account=order.account,
+        source=order.source,
+        provider_ref=order.provider_ref,
+        paid_by_source=order.payer.source if order.payer else None,
+        paid_by_payment_id=order.payer.payment_id if order.payer else None,
+    )
+
+
+def order_from(order_id: str, terms: Terms, sources: Collection[str]) -> Order:
+    if not is_name(order_id):
+        raise Invalid(f"an order's id {NOT_A_NAME}")
+    try:
+        currency = money.currency_code(terms.currency)
+        amount = None if terms.amount is None else money.parse(terms.amount, currency)
+    except money.BadMoney as error:
+        raise Invalid(str(error)) from None
+    if amount is not None and amount <= 0:
+        raise Invalid("amount must be more than zero; for a top-up of any amount, send null")
+    if terms.account and is_internal(terms.account):
+        raise Invalid(f"account {terms.account} is paidonce's own; choose another")
+    if terms.source and terms.source not in sources:
+        raise Invalid(f"there is no source {terms.source}; the sources are: {', '.join(sources)}")
+    return Order(
+        order_id, amount, currency, terms.account or SALES, terms.source, terms.provider_ref
+    )
+
+
+def get(deployment: Deployment, order_id: str) -> OrderView:
+    return view(_found(deployment.database.run(partial(orders.get, order_id=order_id)), order_id))
+
+
+def register(deployment: Deployment, order_id: str, terms: Terms) -> OrderView:
+    order = order_from(order_id, terms, deployment.settings.sources)
+    return view(deployment.database.run(partial(register_all, wanted=[order]))[0])
+
+
+def register_all(connection: Connection, wanted: Sequence[Order]) -> list[Order]:
+    """Returns the orders as they now stand. Raises `Conflict` for the first that may not change."""
+    ids = {order.id for order in wanted}
+    stored = {order.id: order for order in orders.lock(connection, "id", ids)}
+    refs = [order.provider_ref for order in wanted if order.provider_ref]
+    orders.lock_absence(connection, [*ids, *refs], registering=True)
+    if missing := ids - stored.keys():  # Someone may have registered them while we waited.
+        stored |= {order.id: order for order in orders.lock(connection, "id", missing)}
+
+    standing, changed = [], []
+    for order in wanted:
+        old = stored.get(order.id)
+        new = order if old is None else with_terms(old, order)
+        if old and new != old and (old.status != "open" or old.payer):
+            state = "partly paid" if old.status == "open" else old.status
+            raise Conflict(f"order {order.id} is {state}, so it cannot be changed")
+        standing.append(new)
+        changed += [new] if new != old else []
+    if changed:
+        orders.save_terms(connection, changed)
+        _wake_payments(connection, changed + [stored[o.id] for o in changed if o.id in stored])
+    return standing
+
+
+def with_terms(old: Order, new: Order) -> Order:
+    terms = ("amount", "currency", "account", "source", "provider_ref")
+    return replace(old, **{name: getattr(new, name) for name in terms})
+
+
+def cancel(deployment: Deployment, order_id: str) -> OrderView:
+    def transaction(connection: Connection) -> Order:
+        order = _found(next(iter(orders.lock(connection, "id", [order_id])), None), order_id)
+        if order.status == "paid":
+            raise Conflict(f"order {order_id} is paid; refund its payment at the provider instead")
+        if order.status != "cancelled":
+            books, was = Books(deployment.settings.alerts), order.status
+            order.status = "cancelled"
+            cause = replace(intake.at(time.time_ns() // 1000), label=f"order:{order_id}")
+            announce(books, order, was, order.payer, cause)
+            orders.save_progress(connection, [order])
+            _wake_payments(connection, [order])
+            outbox.add(connection, books.events)
+        return order
+
+    return view(deployment.database.run(transaction))
+
+
+def _wake_payments(connection: Connection, changed: Sequence[Order]) -> None:
+    causes = {
+        key: f"order:{order.id}"
+        for order in changed
+        for key in watch_keys([order.id], [order.provider_ref] if order.provider_ref else [])
+    }
+    waiting = sql(
+        connection,
+        "SELECT DISTINCT ON (payment_id, scope) scope, payment_id, key "
+        "FROM unnest(%(keys)b::text[]) key, LATERAL (SELECT * FROM paidonce.payments "
+        "WHERE watching @> ARRAY[key] AND watching IS NOT NULL OFFSET 0) found",
+        keys=list(causes),
+    )
+    work.add(connection, [(None, Settle(scope, name, causes[key])) for scope, name, key in waiting])
+
+
+def _found(order: Order | None, order_id: str) -> Order:
+    if order is None:
+        raise NotFound(f"there is no order {order_id}")
+    return order

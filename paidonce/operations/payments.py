@@ -1,0 +1,109 @@
+"""Payments, and what a person decides about their held money."""
+
+import time
+from functools import partial
+from typing import Literal
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from paidonce.operations import Conflict, Deployment, NotFound
+from processors.rules.ledger import held_by_currency
+from processors.rules.state import Payment
+from processors.store import orders, work
+from processors.store.database import sql
+from processors.store.loading import decode_payment
+from schemas.events import PaymentStatus
+from schemas.money import to_text
+from schemas.work import Decision
+
+Action = Literal["release", "returned", "reassign"]
+
+_WAIT_SECONDS = 3
+
+
+class PaymentView(BaseModel):
+    source: str
+    id: str
+    status: PaymentStatus
+    currency: str | None
+    captured: str
+    refunded: str
+    held: str
+    order_id: str | None
+    version: int
+
+
+def find(connection: Connection, source: str, payment_id: str) -> Payment:
+    """Through any source that reported it."""
+    statement = "SELECT state FROM paidonce.payments WHERE payment_id = %(id)s"
+    for payment in map(decode_payment, sql(connection, statement, id=payment_id).scalars()):
+        if source in payment.sources:
+            return payment
+    raise NotFound(f"source {source} has no payment {payment_id}")
+
+
+def view(payment: Payment, source: str) -> PaymentView:
+    currency = payment.currency or ""
+    return PaymentView(
+        source=source,
+        id=payment.id,
+        status=payment.status,
+        currency=payment.currency,
+        captured=to_text(payment.captured, currency),
+        refunded=to_text(payment.refunded, currency),
+        held=to_text(max(0, held_by_currency(payment).get(currency, 0)), currency),
+        order_id=payment.order_id,
+        version=payment.version,
+    )
+
+
+def get(deployment: Deployment, source: str, payment_id: str) -> PaymentView:
+    payment = deployment.database.run(partial(find, source=source, payment_id=payment_id))
+    return view(payment, source)
+
+
+def decision_on(
+    payment: Payment, action: Action, by: str, reason: str, order_id: str | None
+) -> Decision:
+    received = {
+        booked.currency: sum(booked.accounts.values())
+        for booked in payment.booked
+        if booked.movement == "payment"
+    }
+    order_id = (order_id or payment.order_id) if action == "release" else None
+    return Decision(*payment.key, action, by, reason, order_id, received)
+
+
+def decide(
+    deployment: Deployment,
+    source: str,
+    payment_id: str,
+    action: Action,
+    *,
+    by: str,
+    reason: str,
+    order_id: str | None = None,
+) -> int:
+    """Hand a decision to the processors. Returns its task's id."""
+
+    def transaction(connection: Connection) -> int:
+        decision = decision_on(find(connection, source, payment_id), action, by, reason, order_id)
+        if action == "release":
+            if decision.order_id is None:
+                raise Conflict("the payment names no order; give the order_id to release it to")
+            if orders.get(connection, decision.order_id) is None:
+                raise NotFound(f"there is no order {decision.order_id}; register it first")
+        return work.add(connection, [(None, decision)])[0]
+
+    return deployment.database.run(transaction)
+
+
+def wait_for(deployment: Deployment, task_id: int) -> bool:
+    """Whether a processor finished the task within a moment. If not, it is still queued."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while deployment.database.run(partial(work.is_waiting, id=task_id)):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True

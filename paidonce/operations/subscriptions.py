@@ -1,0 +1,80 @@
+"""Subscriptions, and whether a customer is entitled."""
+
+from datetime import datetime
+from functools import partial
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from paidonce.operations import Deployment, NotFound
+from processors.rules.subscriptions import ENTITLED
+from processors.store.database import sql
+from processors.store.loading import decode_subscription
+from schemas.facts import SubscriptionStatus
+from schemas.moments import moment
+
+
+class SubscriptionView(BaseModel):
+    source: str
+    id: str
+    status: SubscriptionStatus
+    entitled: bool
+    customer: str
+    plans: list[str]
+    period_end: datetime | None
+    version: int
+
+
+class CustomerView(BaseModel):
+    source: str
+    id: str
+    entitled: bool
+    entitled_through: list[str]
+    """The ids of the subscriptions that are trialing, active or past due."""
+    subscriptions: list[SubscriptionView]
+
+
+def find(connection: Connection, source: str, column: str, value: str) -> list[SubscriptionView]:
+    statement = f"SELECT state FROM paidonce.subscriptions WHERE {column} = %(value)s ORDER BY id"
+    return [
+        SubscriptionView(
+            source=source,
+            id=own.id,
+            status=own.shown.status,
+            entitled=own.shown.status in ENTITLED,
+            customer=own.shown.customer,
+            plans=list(own.shown.plans),
+            period_end=None if own.shown.period_end is None else moment(own.shown.period_end),
+            version=own.version,
+        )
+        for own in map(decode_subscription, sql(connection, statement, value=value).scalars())
+        if source in own.sources
+    ]
+
+
+def get(deployment: Deployment, source: str, subscription_id: str) -> SubscriptionView:
+    found = deployment.database.run(
+        partial(find, source=source, column="id", value=subscription_id)
+    )
+    if not found:
+        raise NotFound(f"source {source} has no subscription {subscription_id}")
+    return found[0]
+
+
+def customer(deployment: Deployment, source: str, customer_id: str) -> CustomerView:
+    def fetch(connection: Connection) -> list[SubscriptionView]:
+        found = find(connection, source, "customer", customer_id)
+        paid = "SELECT 1 FROM paidonce.payments WHERE customer = %(id)s AND source = %(source)s"
+        if not (found or sql(connection, f"{paid} LIMIT 1", id=customer_id, source=source).first()):
+            raise NotFound(f"source {source} has no customer {customer_id}")
+        return found
+
+    found = deployment.database.run(fetch)
+    through = [own.id for own in found if own.entitled]
+    return CustomerView(
+        source=source,
+        id=customer_id,
+        entitled=bool(through),
+        entitled_through=through,
+        subscriptions=found,
+    )

@@ -7,7 +7,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Topic
 
 from schemas.settings import KafkaSettings
 from transport.clients import reader_config
-from transport.topics import KafkaUnavailable, problem_with, topic_name
+from transport.topics import Cluster, KafkaUnavailable, problem_with, topic_name
 
 _SILENCE_SECONDS = 6
 
@@ -55,3 +55,15 @@ class RecordReader:
         if self._consumer:
             self._consumer.close()
             self._consumer = None
+
+
+def whole_topic(kafka: KafkaSettings, topic: str) -> Iterator[Message]:
+    """What a `read_committed` consumer gets from the start, one partition after another."""
+    cluster, reader = Cluster(kafka), RecordReader(kafka, topic)
+    partitions = range(len(cluster.describe(topic)[1]))
+    first, end = (cluster.offsets(topic, partitions, end=at_end) for at_end in (False, True))
+    try:
+        for partition in partitions:
+            yield from reader.between(partition, first[partition], end[partition])
+    finally:
+        reader.close()

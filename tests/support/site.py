@@ -19,7 +19,7 @@ from processors.store.migrate import migrate
 from providers import sources_of
 from tests.support.desk import SEALING, SOURCES, made_up
 from transport import topics
-from transport.reading import RecordReader
+from transport.reading import whole_topic
 
 ROLES = ("ingress", "api", "process", "relay")
 TOKEN = "an-api-token-for-tests-0123456789"
@@ -154,17 +154,7 @@ class Site:
         return self.get("alerts?limit=1000")["items"]
 
     def records(self, topic):
-        """What a `read_committed` consumer gets from the start, partition by partition."""
-        cluster = topics.Cluster(self.settings.kafka)
-        partitions = range(len(cluster.describe(topic)[1]))
-        reader = RecordReader(self.settings.kafka, topic)
-        try:
-            ends = cluster.offsets(topic, partitions, end=True)
-            return [
-                record for p, end in sorted(ends.items()) for record in reader.between(p, 0, end)
-            ]
-        finally:
-            reader.close()
+        return list(whole_topic(self.settings.kafka, topic))
 
     def published(self, topic):
         return [json.loads(record.value()) for record in self.records(topic)]

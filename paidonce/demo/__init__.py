@@ -1,0 +1,1 @@
+"""`paidonce demo`: a day of bad deliveries, and what the ledger and a subscriber make of it."""

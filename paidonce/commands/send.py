@@ -23,7 +23,9 @@ KINDS = get_args(get_type_hints(MadeUp)["kind"])
 @click.argument("source")
 @click.option("--order", "order_id", default="A-1", help="The order that it pays.")
 @click.option("--amount", default="19.99", help="In major units.")
-@click.option("--currency", default="USD", help="An ISO 4217 code, or a crypto asset's.")
+@click.option(
+    "--currency", help="An ISO 4217 code, or a crypto asset's. Default: the provider's usual."
+)
 @click.option("--kind", type=click.Choice(KINDS), default="paid", help="What happened.")
 @click.option("--payment", "payment_id", help="The payment's id. Default: one per order.")
 @click.option("--event", "event_id", help="The event's id. Default: a new one.")
@@ -34,7 +36,7 @@ def command(
     source: str,
     order_id: str,
     amount: str,
-    currency: str,
+    currency: str | None,
     kind: Any,
     payment_id: str | None,
     event_id: str | None,
@@ -50,7 +52,7 @@ def command(
     settings = config.load(directory, without=("api", "database", "kafka", "sealing"))
     provider = _provider(settings, source)
     try:
-        currency = money.currency_code(currency)
+        currency = money.currency_code(currency or provider.usual_currency)
         event = MadeUp(
             kind=kind,
             event_id=event_id or str(10**14 + secrets.randbelow(10**14)),
@@ -75,6 +77,8 @@ def command(
         f"payment {event.payment_id} {kind}, {money.show(event.amount, currency)} "
         f"for order {order_id}."
     )
+    if ref := provider.provider_ref(event):
+        click.echo(f'This provider signs no order id: register it with "provider_ref": "{ref}".')
 
 
 def _provider(settings: Settings, source: str) -> Provider[Any]:

@@ -1,6 +1,6 @@
 """Lock and load all that the rules may need: payments, then invoices, orders and claims."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -9,17 +9,20 @@ from sqlalchemy import Connection
 
 from processors.rules.books import Books
 from processors.rules.claims import claims_in
-from processors.rules.placement import order_keys
+from processors.rules.destination import order_keys
 from processors.rules.state import Claim, Invoice, Key, Payment, Subscription
 from processors.store import orders
 from processors.store.database import sql
-from schemas.facts import Billed, Fact, KnownAs, Reading
+from schemas.facts import Billed, Fact, Reading
 from schemas.settings import AlertSettings
 
 decode_payment = msgspec.json.Decoder(Payment).decode
 decode_claim = msgspec.json.Decoder(Claim).decode
 decode_invoice = msgspec.json.Decoder(Invoice).decode
 decode_subscription = msgspec.json.Decoder(Subscription).decode
+
+Sought = tuple[list[str], list[str]]
+"""The orders that a payment named first, and the references that count unless one is registered."""
 
 
 class Needs(Struct):
@@ -51,7 +54,7 @@ class Loaded(Struct):
 def load(connection: Connection, needs: Needs, grace: AlertSettings) -> Loaded:
     loader = _Loader(connection, Books(grace))
     books = loader.books
-    offered: dict[Key, list[tuple[Fact, ...]]] = {}
+    offered: dict[Key, list[Sequence[Fact]]] = {}
     paid_invoices, subscriptions, claim_keys = set(), set(), set()
     for scope, reading in needs.readings:
         if reading.payment_id and reading.facts:
@@ -92,38 +95,36 @@ class _Loader:
     def follow(
         self,
         payments: Iterable[Key],
-        offered: dict[Key, list[tuple[Fact, ...]]],
+        offered: dict[Key, list[Sequence[Fact]]],
         order_ids: Iterable[str],
         invoice_keys: Iterable[Key],
         paid_invoices: Collection[Key],
     ) -> None:
         """Load payments, what they name, the payments that those name in turn, and so on."""
         books = self.books
-        ids, refs, invoices = set(order_ids), set(), {*invoice_keys, *paid_invoices}
+        ids, invoices = set(order_ids), {*invoice_keys, *paid_invoices}
         keys = self._new("payments", payments)
         while True:
             books.payments |= self.records("payments", keys, decode_payment)
+            sought: list[Sought] = []
             for key in keys:
-                stored = books.payments.get(key)
-                fact_sets: list[Any] = offered.get(key, [])
-                if stored:
+                fact_sets: list[Sequence[Fact]] = offered.get(key, [])
+                if stored := books.payments.get(key):
                     ids.update([credit.order_id for credit in stored.credits if credit.order_id])
                     fact_sets = [stored.facts, *fact_sets]
-                # Until some fact names an order, the payment is looked up by its references.
-                by_ref = bool(fact_sets) and not order_keys(key[1], fact_sets[0])[0]
-                if by_ref:
-                    refs.add(key[1])
+                first_named = None
                 for facts in fact_sets:
-                    ids.update(order_keys(key[1], facts)[0])
+                    named, refs = order_keys(key[1], facts)
+                    first_named = named if first_named is None else first_named
+                    sought.append((first_named, refs))
+                    ids.update(named)
                     for fact in facts:
                         if type(fact) is Billed and fact.invoice_id:
                             invoices.add((key[0], fact.invoice_id))
-                        elif by_ref and type(fact) is KnownAs:
-                            refs.add(fact.ref)
             books.invoices |= self.records(
                 "invoices", self._new("invoices", invoices), decode_invoice
             )
-            more = self._orders(self._new("orders", ids), self._new("refs", refs))
+            more = self._orders(self._new("orders", ids), sought)
             for key in paid_invoices:
                 if key in books.invoices:
                     more.update((key[0], name) for name in books.invoices[key].payment_ids)
@@ -147,10 +148,14 @@ class _Loader:
             if (scope, name) in keys
         }
 
-    def _orders(self, ids: set[str], refs: set[str]) -> set[Key]:
+    def _orders(self, ids: set[str], sought: list[Sought]) -> set[Key]:
         """Returns the payments that pay, or wait for, the orders that were found."""
         found = orders.lock(self.connection, "id", ids) if ids else []
-        missing = ids.difference([order.id for order in found])
+        known = self.books.orders.keys() | {order.id for order in found}
+        missing = ids - known
+        refs = self._new(
+            "refs", [r for named, own in sought if known.isdisjoint(named) for r in own]
+        )
         if missing or refs:
             orders.lock_absence(self.connection, missing | refs, registering=False)
             for column, values in (("id", missing), ("provider_ref", refs)):

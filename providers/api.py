@@ -25,11 +25,14 @@ class ApiError(Exception):
         status: int | None = None,
         retriable: bool = False,
         retry_after_seconds: float = 0,
+        body: bytes = b"",
     ) -> None:
         super().__init__(message)
         self.status = status
         self.retriable = retriable
         self.retry_after_seconds = retry_after_seconds
+        self.body = body
+        """The start of the reply, for a provider's own error codes. Never show it."""
 
 
 def segment(text: str) -> str:
@@ -113,6 +116,7 @@ class Api:
             status=reply.status_code,
             retriable=self.is_retriable(reply),
             retry_after_seconds=_retry_after(reply.headers.get("retry-after", "0")),
+            body=next(reply.iter_bytes(4096), b""),
         )
 
 

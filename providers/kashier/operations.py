@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from schemas import facts, money
 from schemas.facts import Fact
@@ -33,7 +33,9 @@ class Operation(Struct, frozen=True):
 
     @classmethod
     def from_key(cls, key: str) -> Self:
-        kind, amount, currency, transaction_id = key.split(" ", 3)
+        parts = convert(key.split(" ", 3), tuple[str, str, str, str])
+        kind, amount, currency, transaction_id = parts
+        currency = money.currency_code(currency)
         return cls(kind, money.parse(amount, currency), currency, transaction_id)
 
     def facts(self, status: str) -> Iterator[Fact]:

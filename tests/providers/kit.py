@@ -44,7 +44,7 @@ class Story:
     """The kinds that are still open at the end, before any grace period has passed."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Kit:
     provider: str
     settings: dict = field(default_factory=dict)
@@ -73,8 +73,7 @@ class Kit:
     """None where webhooks name no currency."""
     made_up_currency: str | None = None
     """What `make_up` is asked for, if not `currency`."""
-    made_up_needs_api: bool = False
-    """A made-up payment is held until the provider's API has answered."""
+    reports_refunds: bool = True
     vectors: Callable[[], list[dict]] | None = None
     """Entries in the form of the samples' `vectors.json`, each with optional `settings`."""
 

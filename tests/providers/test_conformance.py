@@ -1,0 +1,270 @@
+"""What every provider must do. Each describes itself in `kits/`; see docs/providers/adding.md."""
+
+import copy
+import json
+from contextlib import suppress
+from decimal import Decimal
+from importlib import import_module
+from itertools import permutations
+from urllib.parse import urlencode
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from providers import PROVIDERS
+from providers.base import Refused, Request, Unreadable
+from providers.reading import read_notice
+from schemas.errors import Problem
+from schemas.notices import Notice
+from tests.providers.kit import NOW, ORDER, Answered, encode
+from tests.providers.kit_desk import KitDesk
+from tests.providers.mutations import ODD_VALUES, paths_in, with_value
+from tests.support.desk import made_up
+
+KITS = {name: import_module(f"tests.providers.kits.{name}").KIT for name in PROVIDERS}
+
+every_kit = pytest.mark.parametrize("kit", KITS.values(), ids=KITS)
+every_story = pytest.mark.parametrize(
+    ("kit", "story"),
+    [
+        pytest.param(kit, story, id=f"{name}: {story.name}")
+        for name, kit in KITS.items()
+        for story in (kit.paid, *kit.stories)
+    ],
+)
+
+
+def kits_with(field):
+    having = {name: kit for name, kit in KITS.items() if getattr(kit, field)}
+    return pytest.mark.parametrize("kit", having.values(), ids=having)
+
+
+def genuine(kit, secret=0):
+    return kit.sign(kit.paid.payloads[0], kit.secrets[secret])
+
+
+def refusal(provider, request, now=NOW):
+    with pytest.raises(Refused) as caught:
+        provider.verify(request, now)
+    return caught.value.cause
+
+
+@kits_with("vectors")
+def test_signature_vectors(kit):
+    vectors = kit.vectors()
+    assert vectors
+    for vector in vectors:
+        provider = kit.build(secrets=[vector["secret"]], **vector.get("settings", {}))
+        headers = {name.lower(): value for name, value in vector.get("headers", {}).items()}
+        request = Request(vector["body"].encode(), headers, urlencode(vector.get("query", {})))
+        try:
+            accepted = bool(provider.verify(request, vector.get("now", NOW)))
+        except Refused:
+            accepted = False
+        assert accepted is vector.get("valid", vector["expected"]), vector["name"]
+
+
+@every_kit
+def test_a_notice_is_keyed_by_its_payment_and_needs_only_the_declared_headers(kit):
+    provider, request = kit.build(), genuine(kit)
+    headers = {name: request.headers[name] for name in provider.headers if name in request.headers}
+
+    [notice] = provider.verify(replace(request, headers=headers), NOW)
+
+    assert notice.key == kit.payment_id
+    assert json.loads(notice.body) == json.loads(request.body)
+
+
+@every_kit
+def test_either_secret_passes_during_a_rotation_and_no_other(kit):
+    for secret in (0, 1):
+        assert kit.build(secrets=list(kit.secrets)).verify(genuine(kit, secret), NOW)
+    assert refusal(kit.build(), genuine(kit, 1)) == "wrong_secret"
+
+
+@every_kit
+def test_an_unsigned_request_is_refused(kit):
+    assert refusal(kit.build(), Request(encode(kit.paid.payloads[0]), {})) == "no_signature"
+
+
+@every_kit
+def test_tampering_is_refused(kit):
+    request = genuine(kit)
+    assert kit.tampering
+    for old, new in kit.tampering:
+        assert old in request.body
+        refusal(kit.build(), replace(request, body=request.body.replace(old, new)))
+
+
+@every_kit
+def test_age_counts_only_where_a_time_is_signed(kit):
+    provider, request = kit.build(), genuine(kit)
+    assert provider.verify(request, NOW + 300)
+    if kit.signs_time:
+        assert refusal(provider, request, NOW + 301) == "too_old"
+        assert refusal(provider, request, NOW - 301) == "too_old"
+    else:
+        assert provider.verify(request, NOW + 30 * 86400)
+
+
+@every_story
+def test_every_order_of_delivery_ends_alike_and_redelivery_changes_nothing(kit, story):
+    for payloads in permutations(story.payloads):
+        desk = KitDesk(kit, story)
+        desk.tell(*payloads)
+        desk.assert_story_ended()
+        before = desk.entries(), desk.events()
+
+        desk.tell(*payloads)
+
+        assert (desk.entries(), desk.events()) == before
+        desk.assert_story_ended()
+        assert desk.published("order.paid") in ([], ["order.paid"])
+
+
+@every_story
+def test_money_that_comes_before_its_order_waits_for_it(kit, story):
+    desk = KitDesk(kit, story, register=False)
+    desk.tell(*story.payloads)
+    assert desk.sum_in() == 0
+
+    desk.register_order()
+
+    desk.assert_story_ended()
+
+
+@every_kit
+def test_a_payment_pays_its_order_once_on_postgres(kit, stored_desk):
+    desk, story = stored_desk({"shop": kit.source()}), kit.paid
+    currency = story.currency or kit.currency
+    desk.register(ORDER, story.price, currency, account="buyer", provider_ref=kit.provider_ref)
+
+    for payload in story.payloads * 2:
+        if isinstance(payload, Answered):
+            desk.deliver("shop", payload.payload, origin="inquiry")
+        else:
+            desk.post("shop", kit.sign(payload, kit.secrets[0]), now_seconds=NOW)
+
+    assert Decimal(desk.balance("buyer")[story.paid_in or currency]) == Decimal(story.balance)
+    assert (desk.published("order."), desk.alerts()) == (["order.paid"], [])
+
+
+@kits_with("live")
+def test_a_deployment_takes_only_its_own_kind_of_money(kit):
+    for mode, payload, status in [
+        ("test", kit.live, "ignored"),
+        ("live", kit.paid.payloads[0], "ignored"),
+        ("live", kit.live, "processed"),
+    ]:
+        desk = KitDesk(kit, mode=mode)
+        desk.tell(payload)
+        [row] = desk.inbox_rows()
+        assert row.status == status
+        if status == "ignored":
+            assert f"{mode} mode" in row.last_error
+            assert (desk.entries(), desk.events()) == ([], [])
+
+
+@every_kit
+def test_an_unknown_type_is_ignored_with_a_reason(kit):
+    desk = KitDesk(kit)
+    desk.tell(kit.unknown_type)
+
+    [row] = desk.inbox_rows()
+    assert row.status == "ignored"
+    assert row.last_error
+    assert (desk.entries(), desk.alerts()) == ([], [])
+
+
+def assert_parked(kit, payload):
+    desk = KitDesk(kit)
+    desk.tell(payload, payload)
+
+    [row] = desk.inbox_rows()
+    assert (row.status, desk.alert_kinds(), desk.entries()) == ("parked", ["unreadable_event"], [])
+    assert "the reader failed" not in row.last_error
+    return row.last_error
+
+
+@every_kit
+def test_an_unreadable_shape_is_parked_with_an_alert(kit):
+    assert_parked(kit, kit.unreadable)
+
+
+@kits_with("unknown_currency")
+def test_an_unknown_currency_is_parked_with_an_alert(kit):
+    assert "unknown" in assert_parked(kit, kit.unknown_currency)
+
+
+def survive(provider, request):
+    """Fails on any exception but the two that the interface allows."""
+    with suppress(Refused):
+        provider.verify(request, NOW)
+    for origin in ("webhook", "inquiry"):
+        with suppress(Unreadable):
+            read_notice(provider, Notice("shop", NOW, request.body, "", origin))
+    assert isinstance(provider.redact(request.body), bytes)
+
+
+@every_kit
+def test_any_value_in_any_field_is_read_or_turned_away(kit):
+    provider, request = kit.build(), genuine(kit)
+    payloads = [json.loads(request.body)]
+    payloads += [p.payload for s in kit.stories for p in s.payloads if isinstance(p, Answered)][:1]
+    for payload in payloads:
+        for path in paths_in(payload):
+            marked = encode(with_value(copy.deepcopy(payload), path, "@"))
+            for value in ODD_VALUES:
+                survive(provider, replace(request, body=marked.replace(b'"@"', value)))
+
+
+@every_kit
+@settings(max_examples=40)
+@given(noise=st.binary(max_size=20), text=st.text(st.characters(max_codepoint=255)), cut=st.data())
+def test_garbage_is_read_or_turned_away(kit, noise, text, cut):
+    provider, request = kit.build(), genuine(kit)
+    at = cut.draw(st.integers(0, len(request.body)))
+    for body in (noise, request.body[:at], request.body[:at] + noise + request.body[at:]):
+        survive(provider, replace(request, body=body))
+    survive(provider, Request(request.body, dict.fromkeys(provider.headers, text), f"hmac={text}"))
+
+
+@every_kit
+def test_no_secret_is_kept_as_proof_or_shown_as_evidence(kit):
+    provider, secret = kit.build(), kit.secrets[0]
+    [notice] = provider.verify(genuine(kit), NOW)
+    leaky = json.loads(notice.body) | {"note": f"key {secret}", "client_secret": "pi_1_secret_abc"}
+
+    shown = provider.redact(encode(leaky)).decode()
+
+    assert secret not in notice.signature + shown
+    assert "secret_abc" not in shown
+    assert kit.payment_id in shown
+    assert json.loads(shown).keys() == leaky.keys()
+
+
+@every_kit
+def test_made_up_events_of_every_kind_reach_the_ledger(kit):
+    desk = KitDesk(kit, register=False)
+    currency = kit.made_up_currency or kit.currency
+
+    def send(kind, order, payment):
+        desk.send("shop", order, "19.99", currency, kind, payment, f"{payment}{len(kind)}")
+        return desk.stored_payment("shop", payment).status
+
+    ref = desk.provider.provider_ref(made_up("M-1", payment="1001"))
+    desk.register("M-1", "19.99", currency, account="buyer", provider_ref=ref)
+
+    assert send("failed", "M-2", "1002") in ("failed", "expired")
+    assert send("pending", "M-1", "1001") == "pending"
+    assert desk.entries() == []
+    assert send("paid", "M-1", "1001") == "paid"
+    assert desk.balance("buyer") == {currency: "19.99"}
+    if kit.reports_refunds:
+        assert send("refunded", "M-1", "1001") == "refunded"
+        assert desk.balance("buyer") == desk.balance("held") == {}
+    else:
+        with pytest.raises(Problem, match="no refunds"):
+            send("refunded", "M-1", "1001")

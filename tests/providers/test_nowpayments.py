@@ -1,0 +1,177 @@
+"""What is particular to NOWPayments. Its plain lifecycle is in its conformance kit."""
+
+from itertools import permutations
+
+import pytest
+from pydantic import ValidationError
+
+from providers.nowpayments import NOWPaymentsSettings
+from providers.nowpayments.tickers import COINS
+from schemas import chains, money
+from tests.providers.kit import encode, sample
+from tests.providers.kits.btcpay import KIT as BTCPAY
+from tests.providers.kits.nowpayments import KIT
+from tests.support import btcpay_api as btcpay
+from tests.support.desk import SOURCES as USUAL
+from tests.support.desk import Desk
+from tests.support.nowpayments_api import HASH, notice, status_of
+from tests.support.shuffling import desks_after
+
+SOURCES = {"shop": KIT.source()}
+ORDER = ("A-17", "150.00")
+PAID = {"USDT": "150.25"}
+
+
+def answer(desk, payload, payin_hash=HASH):
+    desk.deliver("shop", {"payment": status_of(payload, payin_hash)}, origin="inquiry")
+
+
+def test_the_underpaid_sample_tops_up_once_and_pays_no_price():
+    story = sample("nowpayments", "constructed-sequence-underpaid-then-marked.json")
+    for order, account in (((None, "USDT"), "buyer"), (("50.00", "USD"), "held")):
+        for desk in desks_after(SOURCES, story, [("order-1001", *order)]):
+            assert desk.balance("buyer") == {}
+            answer(desk, story[-1])
+            assert desk.balance(account) == {"USDT": "49"}
+            assert desk.balance("fees") == {"USDT": "-0.082963"}
+            assert desk.published("order.") == []
+
+
+def test_the_sample_repeat_deposit_is_new_money():
+    first = sample("nowpayments", "constructed-sequence-underpaid-then-marked.json")[-1]
+    again = sample("nowpayments", "constructed-repeat-deposit.json")
+    for desk in desks_after(SOURCES, [first, again], [("order-1001", None, "USDT")]):
+        answer(desk, first)
+        answer(desk, again, btcpay.txid("again"))
+        assert (desk.balance("buyer"), desk.alert_kinds()) == ({"USDT": "50.12"}, [])
+
+
+def test_the_documented_payloads_are_read():
+    desk = Desk(SOURCES)
+    names = ("ipn-finished-doc", "ipn-payout-doc", "status-finished-doc")
+    paid, payout, status = (sample("nowpayments", f"{name}.json") for name in names)
+    desk.deliver("shop", paid, payout)
+    desk.deliver("shop", {"payment": status}, origin="inquiry")
+    assert [row.status for row in desk.inbox_rows()] == ["processed", "ignored", "processed"]
+    assert desk.balance("held") == {"TRX": "27"}
+
+
+def test_a_repeat_deposit_does_not_pay_the_price_that_it_copied():
+    child = notice(paid=1, pay_amount=1, parent_payment_id=4, payin_hash=HASH)
+    (desk,) = desks_after(SOURCES, [child], [ORDER])
+    assert (desk.balance("held"), desk.alert_kinds()) == ({"USDT": "1"}, ["amount_mismatch"])
+
+
+def test_an_estimate_from_before_the_money_does_not_lower_what_is_due():
+    story = [notice("waiting", 0, pay_amount=140), notice(paid=140, payin_hash=HASH)]
+    for desk in desks_after(SOURCES, story, [ORDER]):
+        assert (desk.balance("held"), desk.alert_kinds()) == ({"USDT": "140"}, ["amount_mismatch"])
+
+
+def test_a_notice_resent_with_another_time_or_spelling_is_the_same_event():
+    resent = notice(paid="150.250", payment_id="5000000001", updated_at="2026-09-22T10:00:00Z")
+    for desk in desks_after(SOURCES, [notice(), resent], [ORDER]):
+        assert [row.deliveries for row in desk.inbox_rows()] == [4]
+        assert len(desk.inquiries()) == 1
+
+
+def test_money_can_come_after_the_payment_expired():
+    for desk in desks_after(SOURCES, [notice("expired", 0), notice(payin_hash=HASH)], [ORDER]):
+        assert desk.balance("buyer") == PAID
+
+
+def test_an_order_can_be_found_by_its_hosted_invoice():
+    desk = Desk(SOURCES)
+    desk.register(*ORDER, provider_ref="4000000001")
+    desk.deliver("shop", notice(order_id=None, invoice_id=4000000001, payin_hash=HASH))
+    assert desk.balance("sales") == PAID
+
+
+@pytest.mark.parametrize(
+    ("ticker", "written", "booked"),
+    [
+        ("usdttrc20", "0.30000000000000004", {"USDT": "0.3"}),
+        ("usdttrc20", "0.29999999999999993", {"USDT": "0.3"}),
+        ("btc", "9.5e-7", {"BTC": "0.00000095"}),
+        ("USDTBSC", "123456789012.123456789012345678", {"USDT": "123456789012.123456789012345678"}),
+        ("btc", "-1", {}),
+        ("btc", "1e999999999", {}),
+        ("btc", '"NaN"', {}),
+        ("btc", '"sNaN"', {}),
+        ("btc", "null", {}),
+        (None, "1", {}),
+    ],
+)
+def test_an_amount_is_the_nearest_unit_of_its_coin_or_is_parked(ticker, written, booked):
+    body = encode(notice(paid="?", pay_currency=ticker)).replace(b'"?"', written.encode())
+    (desk,) = desks_after(SOURCES, [body])
+    assert desk.balance("held") == booked
+    assert desk.alert_kinds() == ([] if booked else ["unreadable_event"])
+
+
+def test_an_unknown_status_is_parked():
+    (desk,) = desks_after(SOURCES, [notice("invented")], [ORDER])
+    assert (desk.entries(), desk.alert_kinds()) == ([], ["unreadable_event"])
+
+
+@pytest.mark.parametrize("ticker", COINS)
+def test_every_ticker_can_be_made_up_and_its_hash_pays_only_once(ticker):
+    coin = COINS[ticker]
+    assert coin.decimals <= money.decimals_of(coin.asset)
+    assert not (coin.chain and chains.is_test_network(chains.chain_id(coin.chain)))
+    same_hash = {"pay_currency": ticker, "payin_hash": HASH.replace("0", "1")}
+    story = [notice(payment_id=id, order_id=id, **same_hash) for id in ("1", "2")]
+    desk = next(desks_after(SOURCES, story, [("1", "150.00"), ("2", "150.00")]))
+    assert (desk.balance("buyer"), desk.alert_kinds()) == (
+        {coin.asset: "150.25"},
+        ["double_credit"],
+    )
+
+    desk.register("3", "2.5", coin.asset)
+    desk.send("shop", "3", "2.5", coin.asset)
+    assert desk.balance("sales") == {coin.asset: "2.5"}
+
+
+@pytest.mark.parametrize("placeholder", [None, "", "hash", "0" * 64, "Off-chain transfer 1"])
+@pytest.mark.parametrize("ticker", ["usdttrc20", "usdtton"])
+def test_where_the_api_has_no_hash_payments_are_credited_and_never_collide(ticker, placeholder):
+    story = [notice(payment_id=id, order_id=id, pay_currency=ticker) for id in ("1", "2")]
+    desk = next(desks_after(SOURCES, story, [("1", "150.00"), ("2", "150.00")]))
+    assert desk.balance("buyer") == {}
+    for payload in story:
+        answer(desk, payload, placeholder)
+    assert (desk.balance("buyer"), desk.alert_kinds()) == ({"USDT": "300.5"}, [])
+
+
+def test_a_source_needs_an_api_key():
+    with pytest.raises(ValidationError, match="api_key"):
+        NOWPaymentsSettings(provider="nowpayments", secrets=["example-secret"])
+
+
+@pytest.mark.parametrize("sources", list(permutations(["btcpay", "shop", "gateway"])))
+def test_one_transfer_that_three_sources_report_is_credited_once(sources):
+    desk = Desk({"btcpay": BTCPAY.source(), "shop": KIT.source(), "gateway": USUAL["gateway"]})
+    hash, address = btcpay.txid("first"), btcpay.ADDRESS
+    in_bitcoin = {"pay_currency": "btc", "pay_amount": 0.0015, "pay_address": address}
+    payloads = {
+        "btcpay": btcpay.settled(order="btcpay"),
+        "shop": notice(paid=0.0015, order_id="shop", **in_bitcoin),
+        "gateway": {
+            "id": "evt_1",
+            "type": "payment.settled",
+            "order_id": "gateway",
+            "amount": "0.0015",
+            "currency": "BTC",
+            "transfer": {"chain": "BTC", "hash": hash.upper(), "index": 0, "to": address.upper()},
+        },
+    }
+    for source in (*sources, *sources):
+        desk.register(source, "0.0015", "BTC", account="buyer")
+        desk.deliver(source, payloads[source])
+        if source == "shop":
+            answer(desk, payloads[source], hash)
+
+    assert desk.balance("buyer") == {"BTC": "0.0015"}
+    assert desk.published("order.") == ["order.paid"]
+    assert desk.order(sources[0]).status == "paid"
+    assert desk.alert_kinds() == ["double_credit"] * 2

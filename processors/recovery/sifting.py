@@ -1,0 +1,94 @@
+"""Taking out of the outbox what subscribers already have. Callers hold the relay's row."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection
+
+from processors.recovery import told as rules
+from processors.recovery.told import Told
+from processors.store import alerts, outbox
+from processors.store.database import as_json, sql
+
+decode_told = msgspec.json.Decoder(Told).decode
+
+
+def sift_batch(connection: Connection, batch: int) -> None:
+    """For the relay, in the transaction that stamps a batch.
+
+    A lost order may be registered again long after the recovery, so the work never quite ends.
+    """
+    rows = sql(
+        connection,
+        "SELECT id, events FROM paidonce.outbox WHERE (SELECT min(stream) FROM paidonce.told) "
+        "IS NOT NULL AND batch = %(batch)s AND NOT sifted ORDER BY id",
+        batch=batch,
+    ).all()
+    if rows:
+        sift_rows(connection, rows, catching_up=False)
+
+
+def sift_rows(connection: Connection, rows: Sequence[Any], *, catching_up: bool) -> int:
+    """Each row is an id and its events. Returns how many events were taken out."""
+    records = {
+        row_id: [
+            (record, event, rules.stream_of(record[0], event))
+            for record in outbox.unpack(events)
+            for event in [msgspec.json.decode(record[2])]
+        ]
+        for row_id, events in rows
+    }
+    streams = load(connection, {stream for own in records.values() for _, _, stream in own})
+    if not streams and not catching_up:
+        return 0
+    kept: dict[int, list[outbox.Record]] = {row_id: [] for row_id in records}
+    for row_id, own in records.items():
+        for (topic, key, value), event, stream in own:
+            if stream not in streams:
+                kept[row_id].append((topic, key, value))
+            elif news := rules.sift(streams[stream], event, catching_up=catching_up):
+                kept[row_id].append((topic, key, msgspec.json.encode(news)))
+    sql(
+        connection,
+        "UPDATE paidonce.outbox o SET sifted = true, count = n.count, events = n.events FROM "
+        "unnest(%(ids)s::bigint[], %(counts)s::int[], %(events)b::bytea[]) n(id, count, events) "
+        "WHERE o.id = n.id",
+        ids=list(kept),
+        counts=[len(own) for own in kept.values()],
+        events=[outbox.pack(own) for own in kept.values()],
+    )
+    if not catching_up:
+        settle(connection, streams.values())
+    save(connection, streams)
+    return sum(map(len, records.values())) - sum(map(len, kept.values()))
+
+
+def settle(connection: Connection, streams: Collection[Told]) -> None:
+    """The alert of a difference that is gone resolves itself."""
+    gone = []
+    for told in streams:
+        rules.settle(told)
+        if told.alert_id and not told.differs:
+            gone.append(told.alert_id)
+            told.alert_id = None
+    alerts.resolve_now(connection, *gone)
+
+
+def load(connection: Connection, streams: Collection[str]) -> dict[str, Told]:
+    statement = "SELECT stream, state FROM paidonce.told WHERE stream = ANY(%(streams)b::text[])"
+    return {s: decode_told(state) for s, state in sql(connection, statement, streams=list(streams))}
+
+
+def save(connection: Connection, streams: dict[str, Told]) -> None:
+    spent = {stream for stream, told in streams.items() if told.is_spent and not told.alert_id}
+    kept = streams.keys() - spent
+    sql(
+        connection,
+        "WITH spent AS (DELETE FROM paidonce.told WHERE stream = ANY(%(spent)b::text[])) "
+        "INSERT INTO paidonce.told SELECT * FROM unnest(%(kept)b::text[], %(states)b::text[]) "
+        "ON CONFLICT (stream) DO UPDATE SET state = excluded.state",
+        spent=list(spent),
+        kept=list(kept),
+        states=[as_json(streams[stream]) for stream in kept],
+    )

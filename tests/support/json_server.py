@@ -22,6 +22,7 @@ class Call:
     path: list[str]
     query: dict[str, str]
     headers: dict[str, str]
+    json: object = None
     at: float = field(default_factory=time.monotonic)
 
 
@@ -71,7 +72,8 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         path = [unquote(part) for part in url.path.split("/")[1:]]
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = self.server.reply_to(Call(path, dict(parse_qsl(url.query)), headers))
+        sent = json.loads(self.rfile.read(int(headers.get("content-length", 0))) or "null")
+        reply = self.server.reply_to(Call(path, dict(parse_qsl(url.query)), headers, sent))
         if reply is SILENCE:
             return
         body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
@@ -81,6 +83,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+
+    do_POST = do_GET
 
     def log_message(self, *_):
         pass

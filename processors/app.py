@@ -36,6 +36,8 @@ def run(settings: Settings) -> None:
     database.check()
     Cluster(settings.kafka).require([NOTICES], durable=settings.mode == "live")
 
+    for chatty in (__name__, Feed.__module__):  # Faust logs under the names of its subclasses.
+        logging.getLogger(chatty).setLevel(logging.WARNING)
     asyncio.set_event_loop(loop := uvloop.new_event_loop())
     app = _application(settings.kafka, loop)
     notices = app.topic(topic_name(settings.kafka, NOTICES), acks=False, schema=_AsItIs())
@@ -51,7 +53,10 @@ def run(settings: Settings) -> None:
     background.start(settings, database)
     gc.freeze()
     gc.set_threshold(50_000)
-    _Worker(app, loop=loop, quiet=True, override_logging=False).execute_from_commandline()
+    worker = _Worker(app, loop=loop, quiet=True, override_logging=False)
+    worker.spinner = None
+    log.info("starting")
+    worker.execute_from_commandline()
 
 
 async def _apply_until_committed(applier: Applier, batch: Batch) -> Applied:

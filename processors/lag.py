@@ -39,11 +39,11 @@ def backlog(database: Database, cluster: Cluster, asked_sources: Collection[str]
             """,
             sources=list(asked_sources),
         ).one()
-    notices = sum(end - start for start, end in _unapplied(stored, cluster).values())
+    notices = sum(end - start for start, end in unapplied(stored, cluster).values())
     return Backlog(notices, work, int(outbox), max(0.0, float(age or 0)))
 
 
-def _unapplied(stored: dict[int, Position], cluster: Cluster) -> dict[int, tuple[int, int]]:
+def unapplied(stored: dict[int, Position], cluster: Cluster) -> dict[int, tuple[int, int]]:
     """By partition, the first offset that is not applied, and the end."""
     topic_id, replicas = cluster.describe(NOTICES)
     ends = cluster.offsets(NOTICES, range(len(replicas)), end=True)
@@ -57,11 +57,16 @@ def _unapplied(stored: dict[int, Position], cluster: Cluster) -> dict[int, tuple
     return {partition: (starts[partition], end) for partition, end in ends.items()}
 
 
+def old_notices(database: Database, cluster: Cluster, seconds: float) -> dict[int, int]:
+    """By partition, the offset of a notice that has waited for longer than this."""
+    waiting = unapplied(database.run(positions.read), cluster)
+    recent = cluster.offsets_since(NOTICES, waiting, time.time() - seconds)
+    return {p: start for p, (start, end) in waiting.items() if start < recent.get(p, end)}
+
+
 def warn_of_old_notices(database: Database, cluster: Cluster) -> None:
     """Kafka drops a notice in the end, applied or not. Say so long before."""
-    unapplied = _unapplied(database.run(positions.read), cluster)
-    recent = cluster.offsets_since(NOTICES, unapplied, time.time() - _OLD_SECONDS)
-    old = {p: start for p, (start, end) in unapplied.items() if start < recent.get(p, end)}
+    old = old_notices(database, cluster, _OLD_SECONDS)
     message = (
         "Webhooks have waited in Kafka for over an hour, and are lost when the topic's retention "
         "ends. Start a processor, or read its log."

@@ -15,7 +15,9 @@ def payments_touched(inbox: Inbox, row: Row, again: Delivery) -> set[Key]:
     return {(each.scope, each.payment_id) for each in rows if each.payment_id}
 
 
-def replay(books: Books, inbox: Inbox, row: Row, again: Delivery, now: Cause) -> None:
+def replay(
+    books: Books, inbox: Inbox, row: Row, again: Delivery, now: Cause, may_supersede: bool = True
+) -> None:
     """`inbox` must hold every version of the event, and every event of the payments touched."""
     reading, scope = again.reading, again.row.scope
     row.attempts += 1
@@ -30,6 +32,11 @@ def replay(books: Books, inbox: Inbox, row: Row, again: Delivery, now: Cause) ->
         row.status, row.last_error = "ignored", f"it was read again as event {reading.event_id}"
         books.resolved.append(intake.alert_id("unreadable_event", row))
         intake.take(books, inbox, again, now)
+        return
+
+    known = books.payments.get((scope, reading.payment_id or ""))
+    if not may_supersede and known and breaks_a_pin(known.facts, reading.facts):
+        intake.take(books, inbox, again, now)  # Which records the conflict.
         return
 
     touched = payments_touched(inbox, row, again)

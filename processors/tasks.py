@@ -107,8 +107,8 @@ class TaskRunner:
         inbox = Inbox(connection)
         inbox.lock_versions(task.event_id)
         row = inbox.rows[task.event_id, task.source, task.account]
-        if row.sealed is None:  # It expired while the task waited.
-            return ""
+        if row.sealed is None or (row.status == "conflict" and not task.may_supersede):
+            return ""  # It became so while the task waited.
         again = self._opener.open(row.sealed, now.at)
         inbox.lock([again.row.event_id])
         touched = replay.payments_touched(inbox, row, again)
@@ -116,7 +116,7 @@ class TaskRunner:
         loaded = load(connection, needs, self._grace)
         # With the payments locked, no further event of theirs can be committed.
         inbox.lock_of_payments({name for _, name in touched})
-        replay.replay(loaded.books, inbox, row, again, now)
+        replay.replay(loaded.books, inbox, row, again, now, task.may_supersede)
         inbox.save()
         save(connection, loaded)
         return intake.published_since(loaded.books, 0)

@@ -42,6 +42,8 @@ class Replay(_Task, frozen=True):
     account: str
     event_id: str
     by: str
+    may_supersede: bool = True
+    """False where nobody chose this version over another, so that it must displace none."""
 
 
 class Decision(_Task, frozen=True):

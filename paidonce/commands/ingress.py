@@ -15,6 +15,6 @@ def command(directory: Path, host: str | None, port: int | None) -> None:
     from ingress.server import serve
 
     address = {"ingress": given(host=host, port=port)}
-    settings = config.load(directory, without=("api", "database"), overrides=address)
+    settings = config.load(directory, without=("alerts", "api", "database"), overrides=address)
     logs.set_up("ingress")
     serve(settings)

@@ -13,7 +13,7 @@ def command(directory: Path) -> None:
     from processors.store.migrate import migrate
     from transport.topics import ensure_topics
 
-    settings = config.load(directory, without=("api", "sealing", "sources"))
+    settings = config.load(directory, without=("alerts", "api", "sealing", "sources"))
     migrate(settings)
     click.echo("The database is up to date.")
     ensure_topics(settings)

@@ -105,7 +105,9 @@ def test_the_same_id_with_other_facts_changes_nothing_until_it_is_replayed(site,
 
     for _ in range(2):
         other = alert["event_id"].replace("#", "%23")
-        site.api.post(f"/v1/events/gateway/{other}/replay").raise_for_status()
+        site.api.post(
+            f"/v1/events/gateway/{other}/replay", json={"supersede": True}
+        ).raise_for_status()
     site.send("gateway", own, "19.99", event=own)
     site.settle()
 

@@ -41,8 +41,10 @@ CREATE TABLE paidonce.payments (
     state      text NOT NULL,
     PRIMARY KEY (payment_id, scope)
 ) WITH (fillfactor = 90);
-CREATE INDEX payments_by_order ON paidonce.payments (order_id) WHERE order_id IS NOT NULL;
-CREATE INDEX payments_by_customer ON paidonce.payments (customer) WHERE customer IS NOT NULL;
+CREATE INDEX payments_by_order ON paidonce.payments (order_id, created_at)
+    WHERE order_id IS NOT NULL;
+CREATE INDEX payments_by_customer ON paidonce.payments (customer, created_at)
+    WHERE customer IS NOT NULL;
 CREATE INDEX payments_holding ON paidonce.payments (created_at) WHERE holds;
 CREATE INDEX payments_unfinished ON paidonce.payments (source, created_at)
     WHERE status IN ('pending', 'authorized', 'failed');

@@ -59,7 +59,7 @@ class Operation(Struct, frozen=True):
                 "nothing is debited. Check the payment in Kashier's dashboard.",
             )
         else:
-            yield facts.Refund(own_id, "succeeded", amount, currency, capped=self.kind == "void")
+            yield facts.Refund(self.key, "succeeded", amount, currency, capped=self.kind == "void")
 
     def retraction(self) -> Iterator[Fact]:
         """Take back what a webhook claimed, since the API says otherwise."""

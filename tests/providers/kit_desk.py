@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from providers.base import Asked
 from tests.providers.kit import NOW, ORDER, Answered
 from tests.support.desk import Desk
 
@@ -27,6 +28,18 @@ class KitDesk(Desk):
                 self.deliver("shop", payload.payload, origin="inquiry")
             else:
                 self.post("shop", self.kit.sign(payload, self.kit.secrets[0]))
+
+    def answer_inquiries(self):
+        for task in self.inquiries():
+            with self.provider.api() as api:
+                asked = Asked(task.payment_id, task.order_id, task.question)
+                answers = self.provider.ask(api, asked)
+            self.deliver("shop", *[answer.body for answer in answers], origin="inquiry")
+
+    def reconcile_order(self, order_id=ORDER):
+        with self.provider.api() as api:
+            answers = self.provider.ask_order(api, order_id, self.order(order_id).provider_ref)
+        self.deliver("shop", *[answer.body for answer in answers], origin="reconciliation")
 
     def sum_in(self, account="buyer"):
         balance = self.balance(account)

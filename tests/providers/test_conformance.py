@@ -136,6 +136,16 @@ def test_money_that_comes_before_its_order_waits_for_it(kit, story):
 
 
 @every_kit
+def test_an_order_that_awaits_another_payment_is_not_paid(kit):
+    desk = KitDesk(kit, register=False)
+    desk.register(ORDER, kit.paid.price, kit.paid.currency or kit.currency, provider_ref="another")
+
+    desk.tell(*kit.paid.payloads)
+
+    assert (desk.order(ORDER).status, desk.sum_in("held")) == ("open", Decimal(kit.paid.balance))
+
+
+@every_kit
 def test_a_payment_pays_its_order_once_on_postgres(kit, stored_desk):
     desk, story = stored_desk({"shop": kit.source()}), kit.paid
     currency = story.currency or kit.currency

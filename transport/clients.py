@@ -1,11 +1,12 @@
 """Settings that every confluent-kafka client shares."""
 
 import logging
+import ssl
 from typing import Any
 
 from confluent_kafka import KafkaError
-from confluent_kafka.admin import AdminClient
 
+from schemas.errors import Problem
 from schemas.settings import KafkaSettings
 
 log = logging.getLogger("paidonce.kafka")
@@ -14,6 +15,29 @@ log = logging.getLogger("paidonce.kafka")
 def _report(error: KafkaError) -> None:
     # A wrong password or certificate shows only here. Everywhere else it looks like a time-out.
     log.warning("kafka client error", extra={"code": error.name(), "detail": error.str()})
+
+
+def refusal_in(kafka: KafkaSettings, error: KafkaError) -> Problem | None:
+    """What a client's `error_cb` heard, if waiting cannot cure it.
+
+    A broker that stops in the middle of a handshake gives the same codes, so the text decides.
+    """
+    text = error.str().lower()
+    if "certificate verify failed" in text:
+        return Problem(
+            f"the certificate of Kafka at {kafka.brokers} is not trusted, or is for another "
+            "host; check kafka.ca_file and kafka.brokers"
+        )
+    if error.code() != KafkaError._AUTHENTICATION:
+        return None
+    if "authentication failed" in text:
+        return Problem(
+            f"Kafka refuses the password of {kafka.username}; check kafka.username, "
+            "kafka.password and kafka.sasl_mechanism"
+        )
+    if "unsupported sasl mechanism" in text:
+        return Problem(f"Kafka does not offer {kafka.sasl_mechanism}; check kafka.sasl_mechanism")
+    return None
 
 
 def client_config(kafka: KafkaSettings, **own: Any) -> dict[str, Any]:
@@ -31,10 +55,22 @@ def client_config(kafka: KafkaSettings, **own: Any) -> dict[str, Any]:
         "log_level": 0,
     }
     if kafka.security_protocol.startswith("SASL"):
+        if not (kafka.username and kafka.password):
+            raise Problem(f"{kafka.security_protocol} needs kafka.username and kafka.password")
         config["sasl.mechanism"] = kafka.sasl_mechanism
         config["sasl.username"] = kafka.username
-        config["sasl.password"] = kafka.password and kafka.password.get_secret_value()
+        config["sasl.password"] = kafka.password.get_secret_value()
+    elif kafka.username or kafka.password:
+        raise Problem('kafka.username and kafka.password need kafka.security_protocol = "SASL_SSL"')
     if kafka.ca_file:
+        if not kafka.security_protocol.endswith("SSL"):
+            raise Problem('kafka.ca_file needs kafka.security_protocol = "SSL" or "SASL_SSL"')
+        try:
+            ssl.create_default_context(cafile=kafka.ca_file)
+        except OSError:
+            raise Problem(
+                f"kafka.ca_file: {kafka.ca_file} is not a PEM certificate that can be read"
+            ) from None
         config["ssl.ca.location"] = kafka.ca_file
     return config | {name.replace("_", "."): value for name, value in own.items()}
 
@@ -56,7 +92,3 @@ def reader_config(kafka: KafkaSettings, **own: Any) -> dict[str, Any]:
         fetch_queue_backoff_ms=10,
         **own,
     )
-
-
-def admin_client(kafka: KafkaSettings) -> AdminClient:
-    return AdminClient(client_config(kafka))

@@ -18,6 +18,7 @@ from schemas.notices import Notice
 from schemas.settings import SealingSettings
 
 _MAGIC = b"PO\x00\x01"
+HEADER_BYTES = 8
 _MIN_KEY_LENGTH = 32
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Notice).decode
@@ -29,6 +30,11 @@ class MissingKey(Problem):
 
 class Damaged(Exception):
     """No key will ever open this record."""
+
+
+def key_id(record: bytes) -> str | None:
+    """The name of the key that sealed it, which gives nothing of the key away."""
+    return record[len(_MAGIC) : HEADER_BYTES].hex() if record.startswith(_MAGIC) else None
 
 
 class Sealer:
@@ -47,23 +53,23 @@ class Sealer:
             )
             for key in keys
         }
-        self.header = next(iter(self._ciphers))
-        """How every record that the current key sealed begins."""
-        self._encrypt = self._ciphers[self.header].encrypt
+        self.headers = list(self._ciphers)
+        """How the records of each key begin. The first key seals."""
+        self._encrypt = self._ciphers[self.headers[0]].encrypt
         self._compress = zstandard.ZstdCompressor(level=1).compress
         self._decompress = zstandard.ZstdDecompressor().decompress
 
     def seal(self, notice: Notice) -> bytes:
-        nonce, header = os.urandom(12), self.header
+        nonce, header = os.urandom(12), self.headers[0]
         return header + nonce + self._encrypt(nonce, self._compress(_encode(notice)), header)
 
     def open(self, record: bytes) -> Notice:
-        header = record[:8]
+        header = record[:HEADER_BYTES]
         cipher = self._ciphers.get(header)
         if cipher is None:
-            if header.startswith(_MAGIC) and len(record) > 36:
+            if key_id(header) and len(record) > 36:
                 raise MissingKey(
-                    f"a notice was sealed with key {header[4:].hex()}, which is not in "
+                    f"a notice was sealed with key {key_id(header)}, which is not in "
                     "sealing.keys; add that key back"
                 )
             raise Damaged("the record is not a sealed notice")

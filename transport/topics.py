@@ -1,7 +1,9 @@
 """Our topics: their names, their creation, and whether they can lose what they acknowledged."""
 
 import time
+from collections import deque
 from collections.abc import Iterable
+from typing import Any, Literal
 
 from confluent_kafka import (
     IsolationLevel,
@@ -15,7 +17,7 @@ from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetS
 from schemas.errors import Problem
 from schemas.events import TYPES
 from schemas.settings import KafkaSettings, Settings
-from transport.clients import admin_client
+from transport.clients import client_config, refusal_in
 
 NOTICES = "notices"
 MARKERS = "relay"
@@ -25,10 +27,12 @@ TALLIES = "tallies"
 ALL = (NOTICES, *TYPES, MARKERS, TALLIES)
 
 TIMEOUT_SECONDS = 4
-_DAY_MS = 86_400_000
+DAY_MS = 86_400_000
 _OWN_CONFIG = {
     MARKERS: {"cleanup.policy": "compact", "segment.bytes": str(8 * 1024 * 1024)},
-    TALLIES: {"retention.ms": str(_DAY_MS)},
+    # Kafka deletes whole segments. With a week in each, a buyer's details would outstay by as much.
+    NOTICES: {"segment.ms": str(DAY_MS)},
+    TALLIES: {"retention.ms": str(DAY_MS)},
 }
 
 
@@ -51,11 +55,11 @@ def problem_with(kafka: KafkaSettings, error: KafkaException, topic: str) -> Pro
         return TopicMissing(f"Kafka has no topic {name}; run `paidonce migrate`")
     if "AUTHORIZATION" in cause.name():
         return Problem(
-            f"Kafka refuses this user {name} ({cause.name()}); grant the documented ACLs"
+            f"Kafka refuses this user access to {name} ({cause.name()}); grant the documented ACLs"
         )
     return KafkaUnavailable(
         f"Kafka at {kafka.brokers} does not answer ({cause.name()}); start it, or check "
-        "kafka.brokers and the credentials"
+        "kafka.brokers and kafka.security_protocol"
     )
 
 
@@ -64,21 +68,52 @@ class Cluster:
 
     def __init__(self, kafka: KafkaSettings) -> None:
         self.kafka = kafka
-        self.admin: AdminClient = admin_client(kafka)
+        self._errors: deque[KafkaError] = deque(maxlen=16)
+        config = client_config(kafka)
+        config["error_cb"] = self._errors.append
+        self.admin = AdminClient(config)
 
     def problem(self, error: KafkaException, topic: str) -> Problem:
-        self.admin.poll(0)  # Lets the client log the cause, such as a wrong password.
-        return problem_with(self.kafka, error, topic)
+        problem = problem_with(self.kafka, error, topic)
+        self.admin.poll(0)  # A wrong password or certificate looks like a time-out but for this.
+        refusals = [refusal_in(self.kafka, heard) for heard in list(self._errors)]
+        self._errors.clear()
+        if isinstance(problem, KafkaUnavailable):
+            return next(filter(None, refusals), problem)
+        return problem
 
     def describe(self, topic: str) -> tuple[str, list[int]]:
         """The topic's id, and how many replicas each partition has."""
+        found = self._description(topic)
+        return str(found.topic_id), [len(partition.replicas) for partition in found.partitions]
+
+    def partitions_out_of_sync(self, topic: str) -> int:
+        return sum(len(p.isr) < len(p.replicas) for p in self._description(topic).partitions)
+
+    def _description(self, topic: str) -> Any:
         name = topic_name(self.kafka, topic)
-        asked = self.admin.describe_topics(TopicCollection([name]), request_timeout=TIMEOUT_SECONDS)
+        asked = self.admin.describe_topics(
+            TopicCollection([name]),
+            request_timeout=TIMEOUT_SECONDS,
+            include_authorized_operations=True,
+        )
         try:
-            found = asked[name].result()
+            return asked[name].result()
         except KafkaException as error:
             raise self.problem(error, topic) from None
-        return str(found.topic_id), [len(partition.replicas) for partition in found.partitions]
+
+    def config(self, topic: str) -> dict[str, str]:
+        resource = ConfigResource(ResourceType.TOPIC, topic_name(self.kafka, topic))
+        asked = self.admin.describe_configs([resource], request_timeout=TIMEOUT_SECONDS)
+        try:
+            return {name: entry.value for name, entry in asked[resource].result().items()}
+        except KafkaException as error:
+            raise self.problem(error, topic) from None
+
+    def retention_days(self, topic: str) -> float | None:
+        """None where records are kept for good."""
+        milliseconds = int(self.config(topic)["retention.ms"])
+        return milliseconds / DAY_MS if milliseconds >= 0 else None
 
     def offsets(self, topic: str, partitions: Iterable[int], *, end: bool) -> dict[int, int]:
         """Each partition's first offset, or its true end, open transactions included."""
@@ -106,13 +141,9 @@ class Cluster:
 
     def weakness(self, topic: str) -> str | None:
         """How this topic could lose a record that it has acknowledged, if it could."""
-        replicas = min(self.describe(topic)[1])
-        resource = ConfigResource(ResourceType.TOPIC, topic_name(self.kafka, topic))
-        asked = self.admin.describe_configs([resource], request_timeout=TIMEOUT_SECONDS)
-        try:
-            config = {name: entry.value for name, entry in asked[resource].result().items()}
-        except KafkaException as error:
-            raise self.problem(error, topic) from None
+        replicas, config = min(self.describe(topic)[1]), self.config(topic)
+        if topic == MARKERS and config["cleanup.policy"] != "compact":
+            return "its last record would expire; set cleanup.policy=compact"
         if topic != MARKERS and "compact" in config["cleanup.policy"]:
             return "it is compacted; set cleanup.policy=delete"
         if replicas == 1:
@@ -124,11 +155,18 @@ class Cluster:
             return "a replica that is behind may lead; set unclean.leader.election.enable=false"
         return None
 
-    def require(self, topics: Iterable[str], *, durable: bool) -> None:
+    def require(
+        self, topics: Iterable[str], *, durable: bool, to: Literal["READ", "WRITE"] | None = None
+    ) -> None:
         for topic in topics:
-            self.describe(topic)
+            name = topic_name(self.kafka, topic)
+            allowed = {each.name for each in self._description(topic).authorized_operations or ()}
+            for wanted in (to, "DESCRIBE_CONFIGS" if durable and topic != TALLIES else None):
+                if wanted and allowed and wanted not in allowed:  # Some brokers do not say.
+                    raise Problem(
+                        f"this Kafka user lacks the ACL {wanted} on topic {name}; grant it"
+                    )
             if durable and topic != TALLIES and (weakness := self.weakness(topic)):
-                name = topic_name(self.kafka, topic)
                 raise Problem(f"topic {name} could lose an acknowledged record: {weakness}")
 
 
@@ -161,7 +199,7 @@ def _create(cluster: Cluster, topics: list[str]) -> None:
     replicas = min(3, brokers)
     config = {
         "cleanup.policy": "delete",
-        "retention.ms": str(30 * _DAY_MS),
+        "retention.ms": str(30 * DAY_MS),
         "retention.bytes": "-1",
         "min.insync.replicas": str(min(2, replicas)),
         "unclean.leader.election.enable": "false",

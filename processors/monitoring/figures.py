@@ -75,7 +75,8 @@ class _Server:
     def ask(self, question: Callable[[], T]) -> T | None:
         if self._last and not self._last.done():
             return None
-        answer = self._last = self._thread.submit(question)
+        answer = self._thread.submit(question)
+        self._last = answer
         try:
             return answer.result(_PATIENCE_SECONDS)
         except (TimeoutError, Problem, *DATABASE_ERRORS) as error:
@@ -119,7 +120,7 @@ class Gatherer:
 
     def _from_kafka(self, place: Place) -> tuple[tallies.Stretch, int]:
         stretch = self._tally_log.after(place)
-        unapplied = lag._unapplied(self._positions, self._tally_log.cluster)
+        unapplied = lag.unapplied(self._positions, self._tally_log.cluster)
         return stretch, sum(end - start for start, end in unapplied.values())
 
 

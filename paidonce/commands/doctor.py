@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import click
+import msgspec
+
+from paidonce.commands import directory_option
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@click.command()
+@directory_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(directory: Path, as_json: bool) -> None:
+    """Check the settings, secrets, clock, Kafka and Postgres, and list the events to enable.
+
+    The exit code is 1 if there is a problem. Warnings leave it 0.
+    """
+    from paidonce.doctor import examine
+
+    findings = []
+    for finding in examine(directory):
+        findings.append(finding)
+        if not as_json:
+            level = click.style(f"{finding.level:8}", fg=_COLOURS[finding.level])
+            click.echo(f"{level} {finding.check:9} {finding.message}")
+    is_well = all(finding.level != "problem" for finding in findings)
+    if as_json:
+        click.echo(msgspec.json.encode({"ok": is_well, "findings": findings}))
+    if not is_well:
+        raise SystemExit(1)

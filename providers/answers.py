@@ -32,11 +32,13 @@ def decode_reply(reply: bytes | msgspec.Raw, shape: type[T]) -> T:
         raise ApiError(message) from None
 
 
-def answer_reading(payment_id: str, facts: Iterable[Fact], live: bool | None = None) -> Reading:
+def answer_reading(
+    payment_id: str, facts: Iterable[Fact], live: bool | None = None, paid_at: int | None = None
+) -> Reading:
     """An answer has no id of its own. Naming it by its facts makes an unchanged one a repeat."""
     found = tuple(dict.fromkeys(facts))
     event_id = content_id(f"answer:{payment_id}", found)
-    return Reading(event_id, "answer", payment_id, found, live=live)
+    return Reading(event_id, "answer", payment_id, found, live=live, occurred_at=paid_at)
 
 
 def content_id(prefix: str, facts: Iterable[Fact]) -> str:

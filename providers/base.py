@@ -115,6 +115,8 @@ class Provider(ABC, Generic[S]):
     events_to_enable: ClassVar[tuple[str, ...]] = ()
     history_days: ClassVar[int | None] = None
     """How far back `list_events` reaches, where there is a limit."""
+    overlap_seconds: ClassVar[int] = 3600
+    """How long after its own time something may first appear in `list_events`."""
     usual_currency: ClassVar[str] = "USD"
     """What a made-up event is in, unless another currency is asked for."""
 
@@ -180,6 +182,14 @@ class Provider(ABC, Generic[S]):
 
     def ask_order(self, api: Api, order_id: str, provider_ref: str | None) -> list[Verified]:
         """The payments made for an order, of which we may never have heard."""
+        raise Unsupported
+
+    def ask_invoice(self, api: Api, invoice_id: str) -> list[Verified]:
+        """The payments that settled an invoice, each linked to it."""
+        raise Unsupported
+
+    def list_fees(self, api: Api, since_seconds: int, until_seconds: int) -> Iterator[Verified]:
+        """The fees that no event states, a page at a time."""
         raise Unsupported
 
     def list_events(self, api: Api, since_seconds: int, until_seconds: int) -> Iterator[Verified]:

@@ -32,6 +32,8 @@ class _Answer(Struct, rename="camel"):
     payment_amount: Decimal | None = None
     order_status: str | None = None
     payment_status: str | None = None
+    payment_time: int | None = None
+    """In milliseconds."""
 
 
 def question(order_id: str) -> str:
@@ -94,4 +96,5 @@ def read(body: bytes) -> Reading:
     # Money that a notification reported is confirmed by any status that follows payment.
     if status in (*statuses.WITH_MONEY, *statuses.FULFILMENT, "PARTIAL_REFUNDED"):
         found.append(facts.Answer(question(order_id)))
-    return answer_reading(payment_id, found)
+    paid_at = answer.payment_time * 1000 if answer.payment_time else None
+    return answer_reading(payment_id, found, paid_at=paid_at)

@@ -1,6 +1,7 @@
 """Asking Kashier for the orders under a merchant's reference: one order for each try."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from decimal import Decimal
 
 import msgspec
@@ -9,9 +10,10 @@ from msgspec import Raw, Struct
 from providers.answers import answer_reading, decode_reply
 from providers.api import Api, ApiError
 from providers.base import Asked, Verified
-from providers.kashier.operations import FAILURES, KINDS, SUCCESS, Operation
+from providers.kashier.operations import CREDITING, FAILURES, KINDS, SUCCESS, Operation
 from schemas import facts, money
 from schemas.facts import Fact, Reading
+from schemas.moments import microseconds
 
 _MAX_PAGES = 20
 _STAGES: dict[str, facts.Stage] = {"CANCELLED": "cancelled", "FAILED": "failed"}
@@ -44,6 +46,7 @@ class _Row(_Step):
     operation: str = ""
     amount: Decimal | None = None
     currency: str | None = None
+    response_date: datetime | None = None
 
 
 class _Order(Struct, rename="camel"):
@@ -101,6 +104,7 @@ def read(body: bytes) -> Reading:
     answer = msgspec.json.decode(body, type=_Answer)
     order = answer.order
     found: list[Fact] = [facts.NamesOrder(str(order.merchant_order_id))]
+    times = []
     # Other rows, such as those of 3-D Secure, say SUCCESS with the full amount and move nothing.
     for row in (row for row in order.transactions if row.operation in KINDS):
         if row.amount is None or not (row.currency and row.transaction_id and row.status):
@@ -111,9 +115,15 @@ def read(body: bytes) -> Reading:
         found += operation.facts(row.status)
         if row.status == SUCCESS:
             found.append(facts.Answer(operation.key))
+            # An answer is dated by what was asked about, or else by the payment.
+            dates_it = (
+                operation.key == answer.question if answer.question else operation.kind in CREDITING
+            )
+            if dates_it and row.response_date:
+                times.append(microseconds(row.response_date))
     if order.status in _STAGES:
         found.append(facts.Progress(_STAGES[order.status]))
     if answer.question and facts.Answer(answer.question) not in found:
         found += [*Operation.from_key(answer.question).retraction(), facts.Answer(answer.question)]
     test = (order.order_reference or "").startswith("TEST-")
-    return answer_reading(order.order_id, found, False if test else None)
+    return answer_reading(order.order_id, found, False if test else None, min(times, default=None))

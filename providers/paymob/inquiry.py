@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec import Raw, Struct
@@ -13,11 +15,13 @@ from providers.base import Verified
 from providers.paymob import signed, transactions
 from schemas import facts, money
 from schemas.facts import Fact, Reading
+from schemas.moments import microseconds
 
 REFUND_QUESTION = "refunded amount"
 
 _INQUIRY = "/api/ecommerce/orders/transaction_inquiry"
 _TOKEN_SECONDS = 50 * 60  # A token lasts an hour.
+_ZONES = {"AED": "Asia/Dubai", "OMR": "Asia/Muscat", "PKR": "Asia/Karachi", "SAR": "Asia/Riyadh"}
 _GENERATIONS = 3  # A refund, of a capture, of an authorisation.
 
 
@@ -100,7 +104,19 @@ def read(body: bytes) -> tuple[Reading, list[signed.Fields]]:
         found += [*transactions.facts_of(fields), *_running_totals(fields, own)]
     if any(own.refunded_amount_cents for own in totals):
         found.append(facts.Answer(REFUND_QUESTION))
-    return answer_reading(lineage[0]["order.id"], found, totals[0].is_live), lineage
+    paid_at = min(map(_paid_at, filter(_brought_money, lineage)), default=None)
+    return answer_reading(lineage[0]["order.id"], found, totals[0].is_live, paid_at), lineage
+
+
+def _brought_money(fields: signed.Fields) -> bool:
+    return any(isinstance(fact, facts.Capture) for fact in transactions.facts_of(fields))
+
+
+def _paid_at(fields: signed.Fields) -> int:
+    """A time with no offset is local to the region, which only the currency shows."""
+    created = msgspec.convert(fields["created_at"], datetime)
+    zone = created.tzinfo or ZoneInfo(_ZONES.get(fields["currency"], "Africa/Cairo"))
+    return microseconds(created.replace(tzinfo=zone))
 
 
 def _running_totals(fields: signed.Fields, totals: _Totals) -> Iterator[Fact]:

@@ -6,7 +6,7 @@ from providers import api as api_module
 from providers.api import ApiError
 from providers.base import Asked, Unsupported
 from tests.providers.card_apis import FawryServer, KashierServer, PaymobServer
-from tests.providers.kit import ORDER
+from tests.providers.kit import NOW, ORDER
 from tests.providers.kit_desk import KitDesk
 from tests.providers.kits import adyen, fawry, kashier, paymob
 from tests.support.json_server import SILENCE, JsonServer, Reply
@@ -52,6 +52,11 @@ def test_a_lost_payment_is_found_and_its_late_webhook_adds_nothing(pair):
 
     assert (desk.entries(), desk.events()) == before
     assert desk.alert_kinds() == ["reconciliation_gap"]
+
+
+def test_an_answer_says_when_the_money_was_paid(pair):
+    [answer] = ask(*pair)
+    assert pair[0].build().read_answer(answer.body).occurred_at == NOW * 1_000_000
 
 
 def test_an_order_that_the_provider_does_not_know_has_no_payments(pair):

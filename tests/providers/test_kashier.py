@@ -190,7 +190,8 @@ def test_end_to_end_money_is_held_until_the_api_confirms_it(new_site):
     with KashierServer(*orders) as server:
         server.down = True
         sources = {"shop": KIT.source(**server.settings)}
-        site = new_site(sources, roles=("ingress", "api", "process"), alerts={"inquiry_seconds": 1})
+        sections = {"alerts": {"inquiry_seconds": 1}, "reconciliation": {"enabled": False}}
+        site = new_site(sources, roles=("ingress", "api", "process"), **sections)
         for order_id in (ORDER, "B-1"):
             site.register(order_id, "150.00", "EGP", account="buyer")
 

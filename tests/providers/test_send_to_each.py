@@ -11,7 +11,8 @@ def test_send_pays_an_order_through_every_provider(new_site):
         for source in sources.values():
             if "api_key" in source:
                 source["api_url"] = knows_nothing.url
-        site = new_site(sources, roles=("ingress", "api", "process"))
+        roles = "ingress", "api", "process"
+        site = new_site(sources, roles=roles, reconciliation={"enabled": False})
         currencies = {name: kit.made_up_currency or kit.currency for name, kit in KITS.items()}
 
         for name, currency in currencies.items():

@@ -47,6 +47,7 @@ def order(*webhooks, **changes):
     rows = [
         {"operation": w["event"], **{name: w["data"][name] for name in fields}} for w in webhooks
     ]
+    rows = [row | {"responseDate": "2026-09-21T14:13:20.000Z"} for row in rows]
     check = rows[0] | {"operation": "3dsecure_verify", "transactionId": "TX-0", "status": "SUCCESS"}
     return {
         "orderId": KASHIER_ORDER,

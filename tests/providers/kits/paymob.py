@@ -27,7 +27,7 @@ def transaction(id=1001, amount=15000, **changes):
         "id": id,
         "amount_cents": amount,
         "currency": "EGP",
-        "created_at": "2026-09-21T14:13:20.592345",
+        "created_at": "2026-09-21T17:13:20.000000",  # NOW, in Cairo.
         "success": True,
         "is_3d_secure": True,
         "is_standalone_payment": True,

@@ -1,0 +1,1 @@
+"""The fault lab, the fuzzers and the benchmark. None of it is shipped."""

@@ -1,0 +1,74 @@
+"""An endless story, the same for the same seed."""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from functools import partial
+from itertools import count
+from random import Random
+from typing import Any
+
+from lab.faults import gateway_tales, stripe_tales
+from lab.faults.truth import Ending, Order, Tale, Webhook
+from providers import Sources
+from providers.base import MadeUp, Provider
+
+_SECRET = ["5ec2e7" * 8]
+_OTHERS: dict[str, dict[str, object]] = {
+    "adyen": {"capture": "automatic"},
+    "fawry": {},
+    "kashier": {},
+    "paddle": {},
+    "paymob": {"integration_ids": [4242]},
+}
+SOURCES = {
+    stripe_tales.SOURCE: {"provider": "stripe", "secrets": _SECRET},
+    **{name: {"provider": "generic", "secrets": _SECRET} for name in gateway_tales.SOURCES},
+    **{name: {"provider": name, "secrets": _SECRET} | own for name, own in _OTHERS.items()},
+}
+_WHEN = 1_767_225_600
+
+
+def tales(seed: int, sources: Sources, *, races: bool = True) -> Iterator[Tale]:
+    """With `races`, some payments compete for one order or one transfer."""
+    weights: dict[Callable[[str, Random], Tale], int] = {
+        stripe_tales.payment: 25,
+        stripe_tales.refunds: 10,
+        stripe_tales.failed_refund: 2,
+        stripe_tales.dispute: 6,
+        stripe_tales.subscription: 6,
+        stripe_tales.wrong_amount: 1,
+        stripe_tales.paid_twice: 3 * races,
+        gateway_tales.transfers: 12,
+        gateway_tales.contested_transfer: 5 * races,
+        **{partial(_made_up, sources[name]): 6 for name in _OTHERS},
+    }
+    random = Random(seed)
+    for number in count(100_000_000):
+        [tell] = random.choices(list(weights), list(weights.values()))
+        yield tell(str(number), random)
+
+
+def _made_up(provider: Provider[Any], name: str, random: Random) -> Tale:
+    """A payment, sometimes refunded, in the words of the provider's own module."""
+    source, currency = provider.source, provider.usual_currency
+    cents, refunded = random.randrange(500, 50_000), random.random() < 0.3
+    order = Order(f"order-{name}", Decimal(cents).scaleb(-2), currency, "sales")
+    webhooks = []
+    for kind in ("pending", "paid", "refunded")[: 2 + refunded]:
+        event = MadeUp(
+            kind=kind,
+            event_id=f"evt_{name}_{kind}",
+            payment_id=name,
+            order_id=order.id,
+            amount=cents * 10**16,
+            currency=currency,
+        )
+        request = provider.make_up(event, _WHEN)
+        headers = None if hasattr(provider, "sign") else dict(request.headers)
+        event_id = provider.read(request.body).event_id
+        webhooks.append(Webhook(source, request.body, headers, request.query, event_id))
+        order.provider_ref = provider.provider_ref(event)
+    status = "refunded" if refunded else "paid"
+    left = Decimal(0 if refunded else cents).scaleb(-2)
+    ending = Ending({(source, name): {"sales": left}}, {order.id: status})
+    return Tale(source, currency, webhooks, [order], [ending], {(source, name): status})

@@ -1,0 +1,49 @@
+"""What really happened. The story writes it down, and the auditor holds paidonce to it."""
+
+from decimal import Decimal
+
+from msgspec import Struct, field
+
+PaymentKey = tuple[str, str]
+"""Source and payment id."""
+
+
+class Webhook(Struct, gc=False):
+    source: str
+    body: bytes
+    headers: dict[str, str] | None = None
+    """None for a provider that signs the time, and so signs each attempt afresh."""
+    query: str = ""
+    event_id: str | None = None
+    """The id under which the inbox must hold it."""
+    acknowledged_at: float | None = None
+    """The last time that it got a 200."""
+
+
+class Order(Struct, gc=False):
+    id: str
+    amount: Decimal | None
+    currency: str
+    account: str
+    provider_ref: str | None = None
+
+
+class Ending(Struct):
+    money: dict[PaymentKey, dict[str, Decimal]] = field(default_factory=dict)
+    """What each payment leaves in each account, apart from its provider's."""
+    orders: dict[str, str] = field(default_factory=dict)
+    """The last status of each order that subscribers hear of."""
+
+
+class Tale(Struct):
+    """A few webhooks that belong together, and how they must end whatever their order."""
+
+    kind: str
+    currency: str
+    webhooks: list[Webhook]
+    orders: list[Order] = field(default_factory=list)
+    endings: list[Ending] = field(default_factory=lambda: [Ending()])
+    """Two payments that race for one order or one transfer have two. Exactly one must hold."""
+    payments: dict[PaymentKey, str] = field(default_factory=dict)
+    """Each one's last status."""
+    subscriptions: dict[PaymentKey, str] = field(default_factory=dict)

@@ -39,6 +39,10 @@ class Destination:
         self.renewal = False
         if Billed in facts:
             self._follow_invoices(books, payment, facts)
+        self.choose(books, payment)
+
+    def choose(self, books: Books, payment: Payment) -> None:
+        """Set `order` and `others`. It depends on the credits, so call it when one is dropped."""
         found = [] if self.renewal else self.found
         self.order = found[0] if len(found) == 1 else None
         for credit in payment.credits:

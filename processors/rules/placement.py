@@ -2,7 +2,6 @@
 
 from processors.rules.books import Books
 from processors.rules.destination import Destination
-from processors.rules.destination import order_keys as order_keys
 from processors.rules.money_in import Receipts
 from processors.rules.state import Concern, Credit, Facts, Order, Payer, Payment, Sums
 from schemas.facts import Answer, Hold, KnownAs, NoPaymentId, Price, Question
@@ -26,6 +25,7 @@ def place(
     """Credit what can be credited. Return why the rest is held, by currency."""
     if payment.credits:
         _keep_credits(books, payment, sums, revoke=destination.renewal or Hold in facts)
+        destination.choose(books, payment)
     return {
         currency: reason
         for currency, own in sums.items()

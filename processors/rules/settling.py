@@ -80,8 +80,9 @@ def settle_together(
         for waiting in list(order.waiting):
             if order.status != "paid":  # The first payment went back: the next takes its place.
                 _settle_one(books, books.payments[waiting.key], cause, before)
-        if payer and payer != order.payer:
-            _settle_one(books, books.payments[payer.key], cause, before)
+        if payer and payer != order.payer:  # Those who lost must learn to whom.
+            for loser in (payer, *order.waiting):
+                _settle_one(books, books.payments[loser.key], cause, before)
         if order.status != was:
             orders.announce(books, order, was, payer, cause)
 

@@ -1,0 +1,33 @@
+import time
+from contextlib import closing
+
+import pytest
+
+from tests.support.desk import StoredDesk
+
+pytest.register_assert_rewrite("tests.rules.cases")
+
+from tests.rules.cases import SOURCES, tamper  # noqa: E402
+
+_TABLES = "inbox payments orders claims invoices subscriptions entries sums alerts work outbox"
+
+
+@pytest.fixture(scope="session")
+def emptied(servers):
+    """Gives one `StoredDesk` with nothing in it, which is far quicker than a new database."""
+
+    def emptied():
+        deletions = "".join(f"DELETE FROM {table};" for table in _TABLES.split())
+        tamper(desk, f"{deletions} UPDATE deployment SET summed_through = 0")
+        desk.now = time.time_ns() // 1000
+        return desk
+
+    with closing(StoredDesk(servers.new_database(), SOURCES)) as desk:
+        yield emptied
+
+
+@pytest.fixture(params=["in every order", "on Postgres"])
+def check(request):
+    if request.param == "in every order":
+        return lambda case: case.check_in_every_order()
+    return lambda case: case.check_on(request.getfixturevalue("emptied")())

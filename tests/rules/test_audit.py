@@ -1,0 +1,220 @@
+"""The audit finds nothing in sound books, and names each difference that is planted in them."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from paidonce.cli import main
+from processors.audit import Checked, audit, pages
+from processors.store import balances
+from processors.store.database import sql
+from tests.rules.cases import differences, order, play, tamper
+from tests.rules.notices import generic, intent, refund, transfer, tx
+from tests.support.desk import order_operations
+
+DOLLAR = 10**18
+
+
+@pytest.fixture
+def desk(emptied):
+    desk = play(
+        emptied(), order(), intent(), refund(2000),
+        order("W", None, "BTC", account="wallet"),
+        transfer("1", order="W"), transfer("1", payment="pay_2", order="W"),
+        generic("settled", "7", "pay_3", "B"),
+    )  # fmt: skip
+    balances.sum_up(desk.database)
+    return desk
+
+
+def entry(payment, debit, credit):
+    return (
+        "INSERT INTO entries (payment_id, scope, movement, currency, step, source, debit, credit, "
+        f"amount, cause, occurred_at) VALUES ('{payment}', 'stripe', 'payment', 'USD', 9, 'shop', "
+        f"'{debit}', '{credit}', {DOLLAR}, 'planted', now())"
+    )
+
+
+def in_record(payment, old, new):
+    change = f"state = replace(state, '{old}', '{new}')"
+    return f"UPDATE payments SET {change} WHERE payment_id = '{payment}'"
+
+
+PI_1 = "WHERE payment_id = 'pi_1'"
+PLANTED = {
+    "an extra entry": (
+        entry("pi_1", "provider:shop", "sales"), "entries", "shop:pi_1",
+        "sales with 31.00 USD; the rules give 30.00 USD",
+    ),
+    "an entry between two accounts": (
+        entry("pi_1", "sales", "mine"), "entries", "shop:pi_1", "mine with 1.00 USD",
+    ),
+    "an entry of no payment": (
+        entry("pi_9", "provider:shop", "sales"), "entries", "shop:pi_9", "no known payment",
+    ),
+    "a lost entry": (
+        f"DELETE FROM entries {PI_1} AND movement = 'refund'", "entries", "shop:pi_1",
+        "sales with 50.00 USD",
+    ),
+    "the smallest change of amount": (
+        f"UPDATE entries SET amount = amount + 1 {PI_1} AND movement = 'payment'", "entries",
+        "shop:pi_1", "30.000000000000000001",
+    ),
+    "two changes that cancel out": (
+        f"UPDATE entries SET amount = amount + {DOLLAR} {PI_1}", "entries", "shop:pi_1",
+        "provider:shop (refund)",
+    ),
+    "another provider's account": (
+        f"UPDATE entries SET debit = 'provider:x' {PI_1} AND movement = 'payment'", "entries",
+        "shop:pi_1", "provider:x",
+    ),
+    "entries and record changed alike": (
+        f"UPDATE entries SET amount = {10 * DOLLAR} {PI_1} AND movement = 'refund';" + in_record(
+            "pi_1", f":-{20 * DOLLAR}", f":-{10 * DOLLAR}",
+        ),
+        "entries", "shop:pi_1", "the rules give 30.00 USD",
+    ),
+    "a record that misremembers its entries": (
+        in_record("pi_1", f":-{20 * DOLLAR}", ":-1"), "entries", "shop:pi_1", "its own record says",
+    ),
+    "a credit sent elsewhere, entries and all": (
+        "UPDATE entries SET credit = 'mine' WHERE credit = 'sales';"
+        "UPDATE entries SET debit = 'mine' WHERE debit = 'sales';" + in_record(
+            "pi_1", "sales", "mine",
+        ),
+        "order", "shop:pi_1", "it credited mine",
+    ),
+    "held money whose order is there": (
+        "INSERT INTO orders (id, amount, currency, account) VALUES ('B', 7e18, 'USD', 'sales')",
+        "entries", "gateway:pay_3", "held with 7.00 USD",
+    ),
+    "a fact of no event": (
+        "DELETE FROM inbox WHERE event_type = 'refund.updated'", "facts", "shop:pi_1",
+        "Refund fact is in its record",
+    ),
+    "a fact that was changed": (
+        in_record("pi_1", "succeeded", "failed"), "facts", "shop:pi_1", "missing from its record",
+    ),
+    "a lost payment": (
+        f"DELETE FROM payments {PI_1}; DELETE FROM entries {PI_1}", "facts", "shop:pi_1",
+        "has no record",
+    ),
+    "a wrong status": (
+        in_record("pi_1", "partially_refunded", "paid"), "payment", "shop:pi_1",
+        "the rules give partially_refunded",
+    ),
+    "a garbled record": (
+        f"UPDATE payments SET state = '[]' {PI_1}", "payment", "shop:pi_1", "cannot be read",
+    ),
+    "an order's status": (
+        "UPDATE orders SET status = 'open'", "order", "shop:pi_1", "this payment makes it paid",
+    ),
+    "an order's price": (
+        "UPDATE orders SET amount = 60e18 WHERE id = 'A'", "order", "shop:pi_1",
+        "the order is for 60.00 USD",
+    ),
+    "an order with no payer": ("UPDATE orders SET payer = NULL", "order", "A", "has no payer"),
+    "an order with another payer": (
+        "UPDATE orders SET payer = replace(payer, 'pi_1', 'pi_9')", "order", "A",
+        "shop:pi_9, has no credit",
+    ),
+    "a lost order": (
+        "DELETE FROM orders WHERE id = 'W'", "order", "gateway:pay_1", "not registered",
+    ),
+    "two owners": (
+        "UPDATE claims SET state = replace(state, 'duplicate', 'owner')", "reference", tx("t1"),
+        "both gateway:pay_1 and gateway:pay_2",
+    ),
+    "a lost claim": (
+        "DELETE FROM claims WHERE position = 0", "reference", "gateway:pay_1", "is missing",
+    ),
+    "a cached sum": (
+        "UPDATE sums SET amount = amount * 2 WHERE account = 'wallet'", "sums", "wallet",
+        "is 2 BTC; its entries add up to 1 BTC",
+    ),
+    "a lost cached sum": ("DELETE FROM sums WHERE account = 'held'", "sums", "held", "is 0.00 USD"),
+}  # fmt: skip
+
+
+def test_sound_books_have_no_differences(desk):
+    checked = Checked()
+    assert list(audit(desk.database, checked)) == []
+    assert checked == Checked(payments=4, entries=4, orders=2, references=2, sums=8)
+
+
+@pytest.mark.parametrize("name", PLANTED)
+def test_a_planted_difference_is_named(desk, name):
+    statement, kind, subject, words = PLANTED[name]
+    tamper(desk, statement)
+    found = differences(desk)
+    assert any(
+        d.kind == kind and d.subject.startswith(subject) and words in d.message for d in found
+    ), found
+
+
+def test_every_page_is_read(desk, monkeypatch):
+    monkeypatch.setattr(pages, "PAGE", 1)
+    tamper(desk, "DELETE FROM entries")
+    named = {found.subject for found in differences(desk) if found.kind == "entries"}
+    assert named == {"shop:pi_1", "gateway:pay_1", "gateway:pay_3"}
+
+
+def test_money_that_moves_during_an_audit_is_no_difference(desk, monkeypatch):
+    monkeypatch.setattr(pages, "PAGE", 1)
+    read, late = (
+        pages.Evidence.__init__,
+        [refund(100, re="re_2"), order("B", "7"), intent(pi="pi_2")],
+    )
+
+    def read_after_a_commit(*arguments):
+        play(desk, *late)
+        balances.sum_up(desk.database)
+        read(*arguments)
+
+    monkeypatch.setattr(pages.Evidence, "__init__", read_after_a_commit)
+    assert differences(desk) == []
+    assert desk.balance("sales") == {"USD": "36.00"}
+
+
+def test_an_order_that_no_processor_has_seen_yet_is_no_difference(desk):
+    late = desk.order_from("B", "7", "USD", {})
+    desk.database.run(lambda connection: order_operations.register_all(connection, [late]))
+    checked = Checked()
+    assert (list(audit(desk.database, checked)), checked.awaiting_work) == ([], 1)
+
+
+def test_the_ledger_refuses_to_be_changed(desk):
+    with pytest.raises(Exception, match="append-only"):
+        desk.database.run(lambda connection: sql(connection, "DELETE FROM paidonce.entries"))
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(url, *options):
+        (tmp_path / "paidonce.toml").write_text(f'mode = "test"\n[database]\nurl = "{url}"\n')
+        return CliRunner().invoke(main, ["audit", "--dir", str(tmp_path), *options])
+
+    return run
+
+
+def test_the_command_exits_with_one_and_names_each_difference(desk, run):
+    sound = run(desk.url)
+    assert (sound.exit_code, sound.output.splitlines()[-1]) == (
+        0,
+        "The books agree with the facts.",
+    )
+    assert json.loads(run(desk.url, "--json").stdout)["differences"] == []
+
+    tamper(desk, "UPDATE sums SET amount = 0 WHERE account IN ('held', 'wallet')")
+    told, listed = run(desk.url), run(desk.url, "--json")
+    assert (told.exit_code, listed.exit_code) == (1, 1)
+    assert "sums: wallet: its cached payment sum is 0 BTC" in told.output
+    report = json.loads(listed.stdout)
+    assert [found["subject"] for found in report["differences"]] == ["held", "wallet"]
+    assert report["checked"]["payments"] == 4
+
+
+def test_books_that_cannot_be_read_are_not_called_sound(servers, run):
+    result = run(servers.new_database())
+    assert result.exit_code == 2 and "paidonce migrate" in result.stderr

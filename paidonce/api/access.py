@@ -17,10 +17,14 @@ Access = Literal["full", "read"]
 _LONGEST_ID = 300  # An event's other version has a longer id than the event.
 
 
-def access_of(api: ApiSettings, offered: str) -> Access | None:
+def tokens_of(api: ApiSettings) -> dict[Access, bytes]:
     tokens: dict[Access, SecretStr | None] = {"full": api.token, "read": api.read_token}
-    for access, token in tokens.items():
-        if token and hmac.compare_digest(token.get_secret_value().encode(), offered.encode()):
+    return {access: token.get_secret_value().encode() for access, token in tokens.items() if token}
+
+
+def access_of(api: ApiSettings, offered: str) -> Access | None:
+    for access, token in tokens_of(api).items():
+        if hmac.compare_digest(token, offered.encode()):
             return access
     return None
 
@@ -31,7 +35,8 @@ async def _deployment(request: Request) -> Deployment:
 
 
 Here = Annotated[Deployment, Depends(_deployment)]
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+bearer_of = HTTPBearer(auto_error=False)
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(bearer_of)]
 
 
 async def require_token(request: Request, here: Here, bearer: _Bearer) -> None:

@@ -5,24 +5,20 @@ from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, PlainTextResponse
-from starlette.exceptions import HTTPException
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.responses import PlainTextResponse
 
 from ingress.serving import serve_asgi
 from paidonce import console
-from paidonce.api import metrics, routes
+from paidonce.api import metrics, operating, refusals, routes
+from paidonce.api.access import require_token
 from paidonce.api.bounds import Bounds
-from paidonce.operations import Conflict, Deployment, Invalid, NotFound
-from processors.store.database import DATABASE_ERRORS, Database, DatabaseUnavailable, problem_with
+from paidonce.operations import Deployment
+from processors.store.database import Database, DatabaseUnavailable
 from schemas.errors import Problem
-from schemas.names import printable
 from schemas.settings import Settings
 
 log = logging.getLogger("paidonce.api")
-
-_STATUS: dict[type, int] = {NotFound: 404, Conflict: 409, Invalid: 422}
 
 
 def serve(settings: Settings) -> None:
@@ -47,8 +43,8 @@ def make_app(settings: Settings) -> FastAPI:
     )
     deployment = app.state.deployment = Deployment(settings)
     app.add_middleware(Bounds)
-    for kind in (Problem, HTTPException, RequestValidationError, *DATABASE_ERRORS):
-        app.add_exception_handler(kind, _refusal)
+    for kind in refusals.EXPECTED:
+        app.add_exception_handler(kind, refusals.as_json)
 
     @app.get("/healthz", include_in_schema=False)
     async def healthz() -> PlainTextResponse:
@@ -63,21 +59,14 @@ def make_app(settings: Settings) -> FastAPI:
             return PlainTextResponse("Postgres is not ready\n", 503)
         return PlainTextResponse("ready\n")
 
-    app.include_router(routes.router)
+    calls = APIRouter(
+        prefix="/v1",
+        dependencies=[Depends(require_token)],
+        responses={"4XX": {"model": refusals.Error}, 503: {"model": refusals.Error}},
+    )
+    calls.include_router(routes.router)
+    calls.include_router(operating.router)
+    app.include_router(calls)
     app.include_router(metrics.router)
     console.mount(app)
     return app
-
-
-async def _refusal(_: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, HTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-    if isinstance(error, RequestValidationError):
-        mistakes = [
-            f"{'.'.join(map(str, each['loc'][1:])) or 'body'}: "
-            f"{each['msg'].removeprefix('Value error, ')}"
-            for each in error.errors()[:5]
-        ]
-        return JSONResponse({"error": printable("; ".join(mistakes))}, 422)
-    problem = error if isinstance(error, Problem) else problem_with(error)
-    return JSONResponse({"error": printable(str(problem))}, _STATUS.get(type(problem), 503))

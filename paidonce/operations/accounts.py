@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import partial
 
 from pydantic import BaseModel
-from sqlalchemy import Connection
+from sqlalchemy import Connection, RowMapping
 
 from paidonce.operations import Deployment
 from paidonce.operations.pages import PAGE_SIZE, Page, page_of
@@ -35,8 +35,15 @@ class EntryView(BaseModel):
     booked_at: datetime
 
 
+_COLUMNS = ", ".join(EntryView.model_fields)
+
+
 def get(deployment: Deployment, account: str) -> AccountView:
-    totals = deployment.database.run(partial(balances.of_account, account=account))
+    return deployment.database.run(partial(find, account=account))
+
+
+def find(connection: Connection, account: str) -> AccountView:
+    totals = balances.of_account(connection, account)
     shown = {currency: to_text(amount, currency) for currency, amount in totals.items()}
     return AccountView(account=account, balances=shown)
 
@@ -65,8 +72,7 @@ def _entries(
             for side in ("debit", "credit")
         ]
     )
-    columns = ", ".join(EntryView.model_fields)
-    parts = [f"(SELECT {columns} FROM paidonce.entries WHERE {s} LIMIT %(limit)s)" for s in sides]
+    parts = [f"(SELECT {_COLUMNS} FROM paidonce.entries WHERE {s} LIMIT %(limit)s)" for s in sides]
     rows = sql(
         connection,
         f"SELECT * FROM ({' UNION ALL '.join(parts)}) sides ORDER BY id LIMIT %(limit)s",
@@ -74,7 +80,18 @@ def _entries(
         after=after,
         limit=limit,
     )
-    return [
-        EntryView(**{**row, "amount": to_text(int(row["amount"]), row["currency"])})
-        for row in rows.mappings()
-    ]
+    return [_view(row) for row in rows.mappings()]
+
+
+def entries_of_payment(connection: Connection, scope: str, payment_id: str) -> list[EntryView]:
+    rows = sql(
+        connection,
+        f"SELECT {_COLUMNS} FROM paidonce.entries WHERE payment_id = %(id)s AND scope = %(scope)s",
+        id=payment_id,
+        scope=scope,
+    )
+    return sorted(map(_view, rows.mappings()), key=lambda entry: entry.id)
+
+
+def _view(row: RowMapping) -> EntryView:
+    return EntryView(**{**row, "amount": to_text(int(row["amount"]), row["currency"])})

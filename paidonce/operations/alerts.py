@@ -21,6 +21,9 @@ class AlertView(BaseModel):
     message: str
     raised_at: datetime
     resolved_at: datetime | None
+    resolved_by: str | None
+    """Null where it resolved itself."""
+    resolution: str | None
 
 
 _SELECT = f"SELECT {', '.join(AlertView.model_fields)} FROM paidonce.alerts"
@@ -40,6 +43,22 @@ def open_alerts(deployment: Deployment, after: int = 0, limit: int = PAGE_SIZE) 
         return [AlertView(**row) for row in rows.mappings()]
 
     return page_of(deployment.database.run(fetch), limit, lambda alert: alert.number)
+
+
+def newest_open(connection: Connection, limit: int) -> list[AlertView]:
+    statement = f"{_SELECT} WHERE resolved_at IS NULL ORDER BY number DESC LIMIT %(limit)s"
+    return [AlertView(**row) for row in sql(connection, statement, limit=limit).mappings()]
+
+
+def of_payment(connection: Connection, sources: list[str], payment_id: str) -> list[AlertView]:
+    """Open or not, oldest first."""
+    rows = sql(
+        connection,
+        f"{_SELECT} WHERE payment_id = %(id)s AND (source = ANY(%(sources)s) OR source IS NULL)",
+        id=payment_id,
+        sources=sources,
+    )
+    return sorted((AlertView(**row) for row in rows.mappings()), key=lambda alert: alert.number)
 
 
 def resolve(deployment: Deployment, alert_id: str, *, by: str, reason: str) -> AlertView:

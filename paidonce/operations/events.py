@@ -1,16 +1,16 @@
-"""The events in the inbox, and replaying one."""
+"""The events in the inbox."""
 
 from datetime import datetime
 from functools import partial
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection
 
-from paidonce.operations import Conflict, Deployment, NotFound
-from processors.store import work
+from paidonce.operations import Deployment, NotFound, periods
+from paidonce.operations.orders import Name
+from paidonce.operations.pages import PAGE_SIZE, Page, Walk
 from processors.store.database import sql
-from processors.store.inbox import Status
-from schemas.work import Replay
+from processors.store.inbox import CONFLICT_MARK, Status, original_id
 
 
 class EventView(BaseModel):
@@ -29,35 +29,82 @@ class EventView(BaseModel):
     """False once it has expired or was erased. It cannot be replayed then."""
 
 
-_COLUMNS = ", ".join(EventView.model_fields).replace("has_body", "sealed IS NOT NULL AS has_body")
+class Filter(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    status: Status | None = None
+    source: Name | None = None
+    type: Name | None = None
+    """The provider's own name for the event."""
+    payment_id: Name | None = None
+    since: Name | None = None
+    """A month, a day or a time, in ISO 8601."""
+    until: Name | None = None
+    """A month or a day is included whole."""
 
 
-def _find(connection: Connection, source: str, event_id: str) -> list[EventView]:
+COLUMNS = ", ".join(EventView.model_fields).replace("has_body", "sealed IS NOT NULL AS has_body")
+
+_WALK = Walk("inbox", COLUMNS, ("received_at", "event_id", "source", "account"), newest_first=True)
+
+
+def select(connection: Connection, condition: str, **values: object) -> list[EventView]:
+    rows = sql(connection, f"SELECT {COLUMNS} FROM paidonce.inbox WHERE {condition}", **values)
+    return [EventView(**row) for row in rows.mappings()]
+
+
+def find(connection: Connection, source: str, event_id: str) -> list[EventView]:
     """More than one only where two accounts at the provider use the same id."""
-    rows = sql(
-        connection,
-        f"SELECT {_COLUMNS} FROM paidonce.inbox WHERE event_id = %(id)s AND source = %(source)s "
-        "ORDER BY status = 'ignored', account",
-        id=event_id,
-        source=source,
-    )
-    if found := [EventView(**row) for row in rows.mappings()]:
+    condition = "event_id = %(id)s AND source = %(source)s ORDER BY status = 'ignored', account"
+    if found := select(connection, condition, id=event_id, source=source):
         return found
     raise NotFound(f"source {source} has no event {event_id}")
 
 
+def versions(connection: Connection, event_id: str) -> list[EventView]:
+    """The events with this id at any source, and their other versions."""
+    first = original_id(event_id)
+    return select(
+        connection,
+        "event_id IN (%(id)s, %(first)s) OR event_id BETWEEN %(marked)s AND %(marked)s || 'g' "
+        "ORDER BY event_id LIMIT 100",
+        id=event_id,
+        first=first,
+        marked=first + CONFLICT_MARK,
+    )
+
+
 def get(deployment: Deployment, source: str, event_id: str) -> EventView:
-    return deployment.database.run(partial(_find, source=source, event_id=event_id))[0]
+    return deployment.database.run(partial(find, source=source, event_id=event_id))[0]
 
 
-def replay(deployment: Deployment, source: str, event_id: str, *, by: str) -> int:
-    """Have a processor read the stored body again. Returns its task's id."""
+def conditions(
+    deployment: Deployment, wanted: Filter
+) -> tuple[list[str], list[str], dict[str, object]]:
+    """Those that an index serves, the others, and their values."""
+    zone = deployment.settings.reconciliation.time_zone
+    since, until = periods.between(wanted.since, wanted.until, zone)
+    values = wanted.model_dump() | {"since": since, "until": until}
+    indexed = {
+        "payment_id": "payment_id = %(payment_id)s",
+        "since": "received_at >= %(since)s",
+        "until": "received_at < %(until)s",
+    }
+    others = {"source": "source = %(source)s", "type": "event_type = %(type)s"}
+    (others if wanted.status == "processed" else indexed)["status"] = "status = %(status)s"
+    return (
+        [condition for name, condition in indexed.items() if values[name]],
+        [condition for name, condition in others.items() if values[name]],
+        values,
+    )
 
-    def transaction(connection: Connection) -> int:
-        kept = [event for event in _find(connection, source, event_id) if event.has_body]
-        if not kept:
-            raise Conflict(f"the body of event {event_id} has expired or was erased")
-        tasks = [(None, Replay(source, event.account, event_id, by)) for event in kept]
-        return work.add(connection, tasks)[-1]
 
-    return deployment.database.run(transaction)
+def listed(
+    deployment: Deployment, wanted: Filter, after: str | None = None, limit: int = PAGE_SIZE
+) -> Page[EventView]:
+    """Newest first."""
+    indexed, others, values = conditions(deployment, wanted)
+    rows, cursor = deployment.database.run(
+        lambda connection: _WALK.page(connection, indexed, others, values, after, limit)
+    )
+    return Page(items=[EventView(**row) for row in rows], next=cursor)

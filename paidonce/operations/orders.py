@@ -40,6 +40,15 @@ def _no_number(amount: object) -> object:
 Name = Annotated[str, AfterValidator(_name)]
 
 
+class Unchangeable(Conflict):
+    """Its message is that of the first of these orders."""
+
+    def __init__(self, reasons: dict[str, str]) -> None:
+        super().__init__(next(iter(reasons.values())))
+        self.reasons = reasons
+        """By order id."""
+
+
 class Terms(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
@@ -109,7 +118,7 @@ def register(deployment: Deployment, order_id: str, terms: Terms) -> OrderView:
 
 
 def register_all(connection: Connection, wanted: Sequence[Order]) -> list[Order]:
-    """Returns the orders as they now stand. Raises `Conflict` for the first that may not change."""
+    """Returns the orders as they now stand. Raises `Unchangeable` before it changes any."""
     ids = {order.id for order in wanted}
     stored = {order.id: order for order in orders.lock(connection, "id", ids)}
     refs = [order.provider_ref for order in wanted if order.provider_ref]
@@ -117,15 +126,17 @@ def register_all(connection: Connection, wanted: Sequence[Order]) -> list[Order]
     if missing := ids - stored.keys():  # Someone may have registered them while we waited.
         stored |= {order.id: order for order in orders.lock(connection, "id", missing)}
 
-    standing, changed = [], []
+    standing, changed, refused = [], [], {}
     for order in wanted:
         old = stored.get(order.id)
         new = order if old is None else with_terms(old, order)
         if old and new != old and (old.status != "open" or old.payer):
             state = "partly paid" if old.status == "open" else old.status
-            raise Conflict(f"order {order.id} is {state}, so it cannot be changed")
+            refused[order.id] = f"order {order.id} is {state}, so it cannot be changed"
         standing.append(new)
         changed += [new] if new != old else []
+    if refused:
+        raise Unchangeable(refused)
     if changed:
         orders.save_terms(connection, changed)
         _wake_payments(connection, changed + [stored[o.id] for o in changed if o.id in stored])

@@ -84,11 +84,15 @@ def decide(
     by: str,
     reason: str,
     order_id: str | None = None,
+    version: int | None = None,
 ) -> int:
     """Hand a decision to the processors. Returns its task's id."""
 
     def transaction(connection: Connection) -> int:
-        decision = decision_on(find(connection, source, payment_id), action, by, reason, order_id)
+        payment = find(connection, source, payment_id)
+        if version not in (None, payment.version):
+            raise Conflict(f"payment {payment_id} has changed since you saw it; look at it again")
+        decision = decision_on(payment, action, by, reason, order_id)
         if action == "release":
             if decision.order_id is None:
                 raise Conflict("the payment names no order; give the order_id to release it to")
@@ -99,10 +103,10 @@ def decide(
     return deployment.database.run(transaction)
 
 
-def wait_for(deployment: Deployment, task_id: int) -> bool:
-    """Whether a processor finished the task within a moment. If not, it is still queued."""
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while deployment.database.run(partial(work.is_waiting, id=task_id)):
+def wait_for(deployment: Deployment, task_id: int | None, seconds: float = _WAIT_SECONDS) -> bool:
+    """Whether a processor finished the task in time. If not, it is still queued."""
+    deadline = time.monotonic() + seconds
+    while task_id and deployment.database.run(partial(work.is_waiting, id=task_id)):
         if time.monotonic() > deadline:
             return False
         time.sleep(0.02)

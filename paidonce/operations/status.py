@@ -3,8 +3,11 @@
 from pydantic import BaseModel
 
 from paidonce.operations import Deployment
-from processors.lag import backlog
+from processors.lag import backlog, old_notices
+from processors.monitoring.figures import running
 from schemas.settings import Mode
+
+STALLED_SECONDS = 60
 
 
 class StatusView(BaseModel):
@@ -26,3 +29,19 @@ def get(deployment: Deployment) -> StatusView:
         outbox=waiting.outbox,
         outbox_age_seconds=waiting.outbox_age_seconds,
     )
+
+
+def stalls(deployment: Deployment, status: StatusView) -> list[str]:
+    """Why what waits is not moving. A backlog that is being worked off is no stall."""
+    if not (status.lag or status.outbox):
+        return []
+    roles, found = deployment.database.run(running), []
+    if status.lag and not roles.processor:
+        found.append("No processor is running. Start `paidonce process`.")
+    elif status.lag and old_notices(deployment.database, deployment.cluster, STALLED_SECONDS):
+        found.append("Notices have waited for over a minute. Read the processors' log.")
+    if status.outbox and not roles.relay:
+        found.append("No relay is running. Start `paidonce relay`.")
+    elif status.outbox_age_seconds > STALLED_SECONDS:
+        found.append("Events have waited for over a minute to be published. Read the relay's log.")
+    return found

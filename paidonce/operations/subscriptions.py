@@ -34,11 +34,15 @@ class CustomerView(BaseModel):
     subscriptions: list[SubscriptionView]
 
 
-def find(connection: Connection, source: str, column: str, value: str) -> list[SubscriptionView]:
-    statement = f"SELECT state FROM paidonce.subscriptions WHERE {column} = %(value)s ORDER BY id"
+def find(
+    connection: Connection, source: str | None, column: str, value: str
+) -> list[SubscriptionView]:
+    """Those of any source, if none is named."""
+    statement = f"SELECT state FROM paidonce.subscriptions WHERE {column} = %(value)s"
+    found = map(decode_subscription, sql(connection, statement, value=value).scalars())
     return [
         SubscriptionView(
-            source=source,
+            source=source or own.sources[0],
             id=own.id,
             status=own.shown.status,
             entitled=own.shown.status in ENTITLED,
@@ -47,8 +51,8 @@ def find(connection: Connection, source: str, column: str, value: str) -> list[S
             period_end=None if own.shown.period_end is None else moment(own.shown.period_end),
             version=own.version,
         )
-        for own in map(decode_subscription, sql(connection, statement, value=value).scalars())
-        if source in own.sources
+        for own in sorted(found, key=lambda own: own.id)
+        if source in (None, *own.sources)
     ]
 
 

@@ -1,0 +1,47 @@
+"""What `release`, `returned` and `reassign` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from paidonce.commands import _operator, directory_option
+from paidonce.commands._operator import ID, by_option, deployment_in, reason_option, wait_option
+from paidonce.commands._terminal import finish, json_option, print_json, say
+from paidonce.operations import checked, held, payments, reports
+from paidonce.operations.payments import Action
+
+decision_options: Callable[[Any], Any] = _operator.options(
+    click.argument("source", type=ID),
+    click.argument("payment", type=ID),
+    reason_option,
+    by_option,
+    wait_option,
+    json_option,
+    directory_option,
+)
+
+
+def decide(
+    action: Action,
+    *,
+    source: str,
+    payment: str,
+    wait: int,
+    as_json: bool,
+    directory: Path,
+    **why: str | None,
+) -> None:
+    decided = checked(held.Release if action == "release" else held.Decided, **why)
+    with deployment_in(directory) as deployment:
+        task = held.decide(deployment, source, payment, action, decided)
+        done = payments.wait_for(deployment, task, wait)
+        report = reports.get(deployment, source, payment)
+    if as_json:
+        print_json({"done": done, **dict(report)})
+    elif done:
+        say(f"{'Done' if task else 'It was done already'}. {report.summary}")
+    else:
+        say("The decision is stored, and waits for a processor. See `paidonce status`.")
+    finish(done)

@@ -1,0 +1,74 @@
+"""All the ways from a piece of text to payments. Each follows an index, and is bounded."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import Connection
+
+from paidonce.operations import reports
+from paidonce.operations.events import EventView
+from paidonce.operations.reports import Stored
+from processors.rules.settling import watch_keys
+from processors.rules.state import Order
+from processors.store.database import sql
+from schemas import chains
+
+MOST_PAYMENTS = 50
+
+_NEWEST = "ORDER BY created_at DESC LIMIT %(limit)s"
+_KEYS = "SELECT payment_id, scope FROM paidonce"
+# The row comparison keeps the planner on the account's index.
+_OF_ACCOUNT = (
+    "{keys}.entries WHERE ({side}, id) < (%(text)s, 9223372036854775807) AND {side} >= %(text)s "
+    "ORDER BY {side} DESC, id DESC LIMIT %(limit)s"
+)
+_WAYS = (
+    f"{_KEYS}.payments WHERE payment_id = ANY(%(ids)s::text[])",
+    f"SELECT found.* FROM unnest(%(orders)s::text[]) name, "
+    f"LATERAL ({_KEYS}.payments WHERE order_id = name {_NEWEST}) found",
+    f"{_KEYS}.payments WHERE customer = %(text)s {_NEWEST}",
+    f"SELECT * FROM ({_KEYS}.payments WHERE watching && %(watched)s::text[] "
+    "AND watching IS NOT NULL OFFSET 0) waiting LIMIT %(limit)s",
+    "SELECT payment_id, task::json->>'scope' FROM paidonce.work "
+    "WHERE kind = 'Decision' AND task::json->>'order_id' = %(text)s LIMIT %(limit)s",
+    "SELECT found.* FROM unnest(%(claimed)s::text[]) name, "
+    f"LATERAL ({_KEYS}.claims WHERE key > name || chr(10) AND key < name || chr(11) "
+    "ORDER BY key, position LIMIT %(limit)s) found",
+    "SELECT json_array_elements_text(state::json->'payment_ids'), scope "
+    "FROM paidonce.invoices WHERE id = %(text)s",
+    "SELECT payment_id, scope FROM paidonce.inbox WHERE event_id = ANY(%(events)s::text[])",
+    *(_OF_ACCOUNT.format(keys=_KEYS, side=side) for side in ("debit", "credit")),
+)
+_ALL_WAYS = " UNION ALL ".join(
+    f'(SELECT a COLLATE "C", b COLLATE "C" FROM ({way}) way(a, b))' for way in _WAYS
+)
+
+
+def payments_for(
+    connection: Connection, text: str, orders: Sequence[Order], events: Iterable[EventView]
+) -> list[Stored]:
+    """Newest first. More than `MOST_PAYMENTS` means that there may be others still."""
+    keys = {
+        tuple(key)
+        for key in sql(
+            connection,
+            _ALL_WAYS,
+            text=text,
+            ids=[text],
+            orders=list({text, *(order.id for order in orders)}),
+            watched=watch_keys([text], [text]),
+            claimed=list(_spellings(text)),
+            events=[event.event_id for event in events],
+            limit=MOST_PAYMENTS + 1,
+        )
+    }
+    keys |= {(order.payer.payment_id, order.payer.scope) for order in orders if order.payer}
+    names = list({name for name, _ in keys if name})
+    found = reports.select(connection, "payment_id = ANY(%(ids)s::text[])", ids=names)
+    own = [(payment, at) for payment, at in found if (payment.id, payment.scope) in keys]
+    return sorted(own, key=lambda stored: (stored[1], stored[0].id), reverse=True)
+
+
+def _spellings(text: str) -> set[str]:
+    """A reference as it is, and a transaction's hash as each kind of chain has it stored."""
+    transfers = [chains.normalise(chain, text) for chain in ("bitcoin", "ethereum", "lightning")]
+    return {text, *(transfer.hash for transfer in transfers if transfer)}

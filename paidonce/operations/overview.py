@@ -1,0 +1,123 @@
+"""The whole deployment at a glance."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from paidonce.operations import Deployment, alerts, deliveries
+from paidonce.operations.alerts import AlertView
+from paidonce.operations.deliveries import Bucket, Period
+from processors.store.database import sql
+from schemas.money import to_text
+from schemas.names import HELD, RETURNED
+
+COUNTED_UP_TO = 10_000
+_ALERTS_SHOWN = 5
+_PROVIDERS = "provider:"
+
+
+class Money(BaseModel):
+    """Since the books began. What came in, less what went back, is credited or held."""
+
+    currency: str
+    received: str
+    back: str
+    """Refunds, disputes and reorgs, and what was returned outside the provider."""
+    held: str
+    credited: str
+    fees: str
+
+
+class Source(BaseModel):
+    name: str
+    provider: str
+    last_event_at: datetime | None
+
+
+class Waiting(BaseModel):
+    """What waits for a person. Each count stops at 10,000."""
+
+    open_alerts: int
+    held_payments: int
+    parked_events: int
+
+
+class Overview(Waiting):
+    money: list[Money]
+    deliveries: list[Bucket]
+    sources: list[Source]
+    newest_alerts: list[AlertView]
+
+
+def get(deployment: Deployment, period: Period = "day") -> Overview:
+    configured = deployment.settings.sources
+
+    def fetch(connection: Connection) -> Overview:
+        last = deliveries.last_events(connection, list(configured))
+        return Overview(
+            **dict(waiting(connection)),
+            money=_money(connection),
+            deliveries=deliveries.chart(connection, period),
+            sources=[
+                Source(name=name, provider=source.provider, last_event_at=last[name])
+                for name, source in configured.items()
+            ],
+            newest_alerts=alerts.newest_open(connection, _ALERTS_SHOWN),
+        )
+
+    return deployment.database.run(fetch)
+
+
+def waiting(connection: Connection) -> Waiting:
+    # The order keeps each count on its small partial index.
+    rows = {
+        "open_alerts": "alerts WHERE resolved_at IS NULL ORDER BY number",
+        "held_payments": "payments WHERE holds ORDER BY created_at",
+        "parked_events": "inbox WHERE status = 'parked' ORDER BY received_at",
+    }
+    counts = ", ".join(
+        f"(SELECT count(*) FROM (SELECT FROM paidonce.{which} LIMIT {COUNTED_UP_TO}) n) AS {name}"
+        for name, which in rows.items()
+    )
+    return Waiting(**sql(connection, f"SELECT {counts}").mappings().one())
+
+
+def _money(connection: Connection) -> list[Money]:
+    """Sources that have left the settings count too."""
+    ours = "(account IN (%(held)s, %(returned)s) OR starts_with(account, %(providers)s))"
+    rows = sql(
+        connection,
+        f"""
+        SELECT account, currency, movement, amount FROM paidonce.sums
+        WHERE account IN (%(held)s, %(returned)s) OR account BETWEEN %(providers)s AND 'provider;'
+          AND account <> 'provider;'
+        UNION ALL
+        SELECT account, currency, movement, sum(change) FROM paidonce.entries,
+            LATERAL (VALUES (credit, amount), (debit, -amount)) side(account, change)
+        WHERE id > (SELECT summed_through FROM paidonce.deployment)
+          AND id <= (SELECT max(id) FROM paidonce.entries) AND {ours}
+        GROUP BY 1, 2, 3
+        """,
+        held=HELD,
+        returned=RETURNED,
+        providers=_PROVIDERS,
+    )
+    sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for account, currency, movement, amount in rows:
+        if account == HELD:
+            sums[currency]["held"] += int(amount)
+        elif account == RETURNED or movement in ("refund", "dispute"):
+            sums[currency]["back"] += int(amount)
+        elif movement == "fee":
+            sums[currency]["fees"] += int(amount)
+        else:
+            sums[currency]["received"] -= int(amount)
+    for own in sums.values():
+        own["credited"] = own["received"] - own["back"] - own["held"]
+    names = [name for name in Money.model_fields if name != "currency"]
+    return [
+        Money(currency=currency, **{name: to_text(own[name], currency) for name in names})
+        for currency, own in sorted(sums.items())
+    ]

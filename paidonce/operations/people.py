@@ -1,0 +1,25 @@
+"""Whoever changes something by hand says who they are, and why."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from paidonce.operations.orders import Name
+from schemas.names import printable
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+class Who(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", str_strip_whitespace=True, use_attribute_docstrings=True
+    )
+
+    by: Name = "api"
+    """Who decided."""
+
+
+class Why(Who):
+    reason: Annotated[str, Field(min_length=1, max_length=500), AfterValidator(_one_line)]

@@ -1,0 +1,147 @@
+"""One payment in full: the verdict, the claims that it contests, and its timeline."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import Literal
+
+import msgspec
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from paidonce.operations import Deployment, alerts, payments, timeline, verdicts
+from paidonce.operations.alerts import AlertView
+from paidonce.operations.payments import Action, PaymentView
+from paidonce.operations.timeline import Step
+from paidonce.operations.verdicts import Verdict
+from processors.rules import claims
+from processors.rules.state import Claim, Payment
+from processors.store.database import sql
+from processors.store.loading import decode_payment
+from schemas.facts import Capture
+from schemas.money import to_text
+
+_decode_claim = msgspec.json.Decoder(Claim).decode
+
+
+class Finding(Verdict, PaymentView):
+    """A payment as the provider reports it, and where its money is."""
+
+    first_seen: datetime
+
+
+class ClaimView(BaseModel):
+    source: str
+    payment_id: str
+    order_id: str | None
+    standing: Literal["owner", "doubtful", "duplicate"]
+    amount: str | None
+    currency: str | None
+    index: int | None
+    recipient: str | None
+    first_seen: datetime
+
+
+class Contest(BaseModel):
+    """A transfer or a reference that more than one payment claims."""
+
+    what: str
+    claims: list[ClaimView]
+
+
+class Report(Finding):
+    actions: list[Action]
+    """What a person can decide now."""
+    contests: list[Contest]
+    alerts: list[AlertView]
+    """Those that are open."""
+    timeline: list[Step]
+
+
+Stored = tuple[Payment, datetime]
+"""A payment, and when it was first seen."""
+
+
+def select(connection: Connection, condition: str, **values: object) -> list[Stored]:
+    statement = f"SELECT state, created_at FROM paidonce.payments WHERE {condition}"
+    return [(decode_payment(state), at) for state, at in sql(connection, statement, **values)]
+
+
+def finding(payment: Payment, first_seen: datetime, verdict: Verdict | None = None) -> Finding:
+    shown = payments.view(payment, payment.source)
+    return Finding(
+        **dict(shown), **dict(verdict or verdicts.of_payment(payment)), first_seen=first_seen
+    )
+
+
+def actions_for(payment: Payment) -> list[Action]:
+    actions: list[Action] = ["release", "returned"] if verdicts.held_sums(payment) else []
+    return [*actions, "reassign"] if any(payment.claims.values()) else actions
+
+
+def report(connection: Connection, payment: Payment, first_seen: datetime) -> Report:
+    raised = alerts.of_payment(connection, payment.sources, payment.id)
+    steps = timeline.of_payment(connection, payment, raised)
+    verdict = verdicts.of_payment(payment, [step.event for step in steps if step.event])
+    return Report(
+        **dict(finding(payment, first_seen, verdict)),
+        actions=actions_for(payment),
+        contests=list(_contests(connection, payment)),
+        alerts=[alert for alert in raised if not alert.resolved_at],
+        timeline=steps,
+    )
+
+
+def get(deployment: Deployment, source: str, payment_id: str) -> Report:
+    return deployment.database.run(partial(_find, source=source, payment_id=payment_id))
+
+
+def _find(connection: Connection, source: str, payment_id: str) -> Report:
+    scope = payments.find(connection, source, payment_id).scope
+    return report(connection, *_by_key(connection, scope, payment_id))
+
+
+def _by_key(connection: Connection, scope: str, payment_id: str) -> Stored:
+    condition = "payment_id = %(id)s AND scope = %(scope)s"
+    return select(connection, condition, id=payment_id, scope=scope)[0]
+
+
+def _contests(connection: Connection, payment: Payment) -> Iterator[Contest]:
+    keys = list({key for key, _, _ in claims.claims_in(payment.scope, payment.facts)})
+    by_key: dict[str, list[Claim]] = {}
+    statement = "SELECT state FROM paidonce.claims WHERE key = ANY(%(keys)s) ORDER BY key, position"
+    for state in sql(connection, statement, keys=keys).scalars() if keys else ():
+        claim = _decode_claim(state)
+        by_key.setdefault(claim.key, []).append(claim)
+    for key, staked in by_key.items():
+        own = [claim for claim in staked if (claim.scope, claim.payment_id) == payment.key]
+        sides = {
+            (claim.scope, claim.payment_id): claim
+            for claim in staked
+            if any(claims.verdict_on(claim, mine) != "different" for mine in own)
+        }
+        if len(sides) > 1:
+            name, _, place = key.partition("\n")
+            what = f"transfer {name} on {place}" if own[0].transfer else f"reference {name}"
+            yield Contest(what=what, claims=[_view(connection, side) for side in sides.values()])
+
+
+def _view(connection: Connection, claim: Claim) -> ClaimView:
+    payment, first_seen = _by_key(connection, claim.scope, claim.payment_id)
+    amounts = [
+        fact.amount if isinstance(fact, Capture) else fact.total
+        for _, claim_id, fact in claims.claims_in(payment.scope, payment.facts)
+        if claim_id == claim.id
+    ]
+    amount = max(filter(None, amounts), default=None)
+    return ClaimView(
+        source=claim.source,
+        payment_id=claim.payment_id,
+        order_id=payment.order_id,
+        standing=claim.standing,
+        amount=None if amount is None else to_text(amount, claim.currency or ""),
+        currency=claim.currency,
+        index=claim.transfer.index if claim.transfer else None,
+        recipient=claim.transfer.recipient if claim.transfer else None,
+        first_seen=first_seen,
+    )

@@ -1,0 +1,174 @@
+"""One search for "the customer paid, where is the money?"."""
+
+import json
+import re
+from functools import partial
+
+from sqlalchemy import Connection
+
+from paidonce.operations import (
+    Deployment,
+    Invalid,
+    accounts,
+    deliveries,
+    events,
+    leads,
+    orders,
+    reports,
+    subscriptions,
+    verdicts,
+)
+from paidonce.operations.accounts import AccountView
+from paidonce.operations.events import EventView
+from paidonce.operations.orders import OrderView
+from paidonce.operations.reports import Finding, Report
+from paidonce.operations.subscriptions import SubscriptionView
+from paidonce.operations.verdicts import Verdict
+from processors.rules.state import Order
+from processors.store import orders as stored_orders
+from processors.store.database import sql
+from schemas.names import customer_account
+from transport.sealing import Damaged, MissingKey, Sealer
+
+LONGEST_TEXT = 300
+_IN_FULL = 3
+_PARKED_OPENED = 100
+
+
+class Found(Verdict):
+    """The verdict is that of the first payment: the one that most needs a person."""
+
+    query: str
+    payments: list[Report]
+    other_payments: list[Finding]
+    more: bool
+    """Whether there may be payments beyond these."""
+    orders: list[OrderView]
+    events: list[EventView]
+    """Those with this id, and those that led to no payment."""
+    accounts: list[AccountView]
+    subscriptions: list[SubscriptionView]
+
+
+def find(deployment: Deployment, text: str) -> Found:
+    """By an order, payment, event, customer, subscription, invoice, account, reference or hash.
+
+    Text that finds nothing is tried without the spaces around it, and then as `SOURCE:ID`.
+    """
+    if not text.strip().isprintable() or not 0 < len(text.strip()) <= LONGEST_TEXT:
+        raise Invalid(f"search for an id of 1 to {LONGEST_TEXT} printable characters")
+    tries: list[tuple[str, str | None]] = [(text.strip(), None)]
+    if text != text.strip() and text.isprintable():
+        tries.insert(0, (text, None))
+    source, _, rest = text.strip().partition(":")
+    if rest and source in deployment.settings.sources:
+        tries.append((rest, source))
+    answers = []
+    for name, only in tries:
+        answers.append(deployment.database.run(partial(_find, deployment, name, only)))
+        if answers[-1].verdict != "never_received" or answers[-1].orders:
+            return answers[-1]
+    return next(answer for answer in answers if answer.query == text.strip())
+
+
+def _find(deployment: Deployment, text: str, source: str | None, connection: Connection) -> Found:
+    own_orders = _orders(connection, text)
+    named = [e for e in events.versions(connection, text) if source in (None, e.source)]
+    stored = [
+        (payment, at)
+        for payment, at in leads.payments_for(connection, text, own_orders, named)
+        if source in (None, *payment.sources)
+    ]
+    more, stored = len(stored) > leads.MOST_PAYMENTS, stored[: leads.MOST_PAYMENTS]
+    stored.sort(key=lambda each: verdicts.urgency(verdicts.of_payment(each[0])))
+    in_full = sorted(
+        (reports.report(connection, *s) for s in stored[:_IN_FULL]), key=verdicts.urgency
+    )
+
+    shown = {(name, payment.id) for payment, _ in stored for name in payment.sources}
+    loose = events.select(connection, "payment_id = %(id)s LIMIT 100", id=text)
+    if not any(report.verdict in ("credited", "held") for report in in_full):
+        loose += _parked_with(deployment, connection, text)
+    loose = [
+        e for e in loose if (e.source, e.payment_id) not in shown and source in (None, e.source)
+    ]
+    listed = list({(e.source, e.event_id, e.account): e for e in named + loose}.values())
+
+    names = [text, *(customer_account(name, text) for name in deployment.settings.sources)]
+    used = [accounts.find(connection, name) for name in _accounts_in_use(connection, names)]
+    subscribed = [
+        own
+        for column in ("id", "customer")
+        for own in subscriptions.find(connection, source, column, text)
+    ]
+
+    candidates: list[Verdict] = [*in_full]
+    if strays := [event for event in listed if (event.source, event.payment_id) not in shown]:
+        candidates.append(verdicts.of_events(strays))
+    if subscribed and not candidates:
+        summary = f"Subscription {subscribed[0].id} is {subscribed[0].status}."
+        step = "Search for its customer to see their payments."
+        candidates.append(Verdict(verdict="no_money", summary=summary, next_step=step))
+    verdict = min(candidates, key=verdicts.urgency, default=None) or verdicts.never_received(
+        text,
+        next(iter(own_orders), None),
+        parked=bool(events.select(connection, "status = 'parked' LIMIT 1")),
+        refused=deliveries.any_refused_today(connection),
+    )
+    return Found(
+        **{name: getattr(verdict, name) for name in Verdict.model_fields},
+        query=text,
+        payments=in_full,
+        other_payments=[reports.finding(*each) for each in stored[_IN_FULL:]],
+        more=more,
+        orders=[orders.view(order) for order in own_orders],
+        events=listed,
+        accounts=used,
+        subscriptions=subscribed,
+    )
+
+
+def _orders(connection: Connection, text: str) -> list[Order]:
+    select = f"SELECT {stored_orders.COLUMNS} FROM paidonce.orders WHERE"
+    statement = (
+        f"({select} id = %(text)s) UNION ALL "
+        f"({select} provider_ref = %(text)s AND id <> %(text)s LIMIT 10)"
+    )
+    return [stored_orders.from_row(row) for row in sql(connection, statement, text=text)]
+
+
+def _accounts_in_use(connection: Connection, names: list[str]) -> list[str]:
+    sides = (
+        f"(SELECT {side} FROM paidonce.entries WHERE {side} >= name ORDER BY {side} LIMIT 1)"
+        for side in ("credit", "debit")
+    )
+    statement = (
+        f"SELECT name FROM unnest(%(names)s::text[]) name WHERE name IN ({', '.join(sides)})"
+    )
+    return list(sql(connection, statement, names=names).scalars())
+
+
+def _parked_with(deployment: Deployment, connection: Connection, text: str) -> list[EventView]:
+    """A parked event has no facts to be found by, so the newest are opened and looked through."""
+    rows = (
+        sql(
+            connection,
+            f"SELECT {events.COLUMNS}, sealed FROM paidonce.inbox WHERE status = 'parked' "
+            f"AND sealed IS NOT NULL ORDER BY received_at DESC LIMIT {_PARKED_OPENED}",
+        )
+        .mappings()
+        .all()
+    )
+    if not rows or not deployment.settings.sealing.keys:
+        return []
+    values = [re.escape(json.dumps(text, ensure_ascii=only)) for only in (True, False)]
+    values += [rf":\s?{text}\s*[,}}]"] if text.isdigit() else []
+    whole_value = re.compile("|".join(values).encode())
+    sealer, found = Sealer(deployment.settings.sealing), []
+    for row in rows:
+        try:
+            if whole_value.search(sealer.open(row["sealed"]).body):
+                found.append(EventView(**row))
+        except (Damaged, MissingKey):
+            continue
+    return found

@@ -1,0 +1,208 @@
+"""Where a payment's money is, in plain words, and what to do next. No I/O."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal, get_args
+
+from pydantic import BaseModel
+
+from paidonce.operations.events import EventView
+from processors.rules.ledger import held_by_currency, net
+from processors.rules.state import Concern, Order, Payment
+from schemas.money import show
+from schemas.names import HELD, RETURNED, is_internal
+
+Outcome = Literal[
+    "parked",
+    "held",
+    "duplicate",
+    "credited",
+    "pending",
+    "reversed",
+    "failed",
+    "ignored",
+    "no_money",
+    "never_received",
+]
+"""Where a search finds several, the one that comes first here is its answer."""
+
+NOTHING_TO_DO = "Nothing to do."
+OWED_BACK = ("overpaid", "order_paid_twice", "order_cancelled")
+"""The reasons for holding money that leave the merchant no claim to it."""
+
+_WHY_HELD = {
+    "amount_mismatch": "the payment does not agree with its order",
+    "double_credit": "another payment claims what may be the same transfer",
+    "inquiry_unanswered": "the provider's API has yet to confirm it",
+    "order_cancelled": "its order was cancelled",
+    "order_conflict": "it could be for more than one order",
+    "order_paid_twice": "its order was already paid",
+    "overpaid": "the buyer paid more than the order's amount",
+    "unknown_order": "no order is registered for it",
+}
+_HELD_SUM = re.compile(r"\S+ \S+ is held\. ")
+
+
+class Verdict(BaseModel):
+    verdict: Outcome
+    reason: str | None = None
+    """Why money is held or was not booked: an alert's kind, even before that alert is raised."""
+    summary: str
+    next_step: str = NOTHING_TO_DO
+
+
+def urgency(verdict: Verdict) -> int:
+    return get_args(Outcome).index(verdict.verdict)
+
+
+def held_sums(payment: Payment) -> dict[str, int]:
+    return {currency: sum_ for currency, sum_ in held_by_currency(payment).items() if sum_ > 0}
+
+
+def of_payment(payment: Payment, events: Sequence[EventView] = ()) -> Verdict:
+    verdict = _of_money(payment)
+    parked = [event for event in events if event.status == "parked"]
+    if parked and verdict.verdict in ("pending", "failed"):
+        return of_events(parked)
+    doubts = [f"Event {event.event_id} is parked, and may change this." for event in parked[:1]]
+    if verdict.reason is None:
+        doubts += [concern.message for concern in payment.concerns.values()]
+    if doubts:
+        verdict.next_step = " ".join(
+            [verdict.next_step.replace(NOTHING_TO_DO, ""), *doubts]
+        ).strip()
+    return verdict
+
+
+def _of_money(payment: Payment) -> Verdict:
+    shares = net((booked.currency, booked.accounts) for booked in payment.booked)
+    credited = " and ".join(
+        f"{show(amount, currency)} is credited to {account}"
+        for (account, currency), amount in shares.items()
+        if amount > 0 and not is_internal(account)
+    )
+    went_back = _went_back(payment, shares)
+    if held := held_sums(payment):
+        return _held(payment, held, f" {credited}." if credited else "")
+    if credited:
+        orders = dict.fromkeys(credit.order_id for credit in payment.credits if credit.order_id)
+        purpose = f", for order {' and '.join(orders)}" if orders else ""
+        verdict = Verdict(verdict="credited", summary=f"{credited}{purpose}. {went_back}".strip())
+    elif went_back:
+        verdict = Verdict(verdict="reversed", summary=f"{went_back} Nothing stays credited.")
+    else:
+        verdict = _nothing_booked(payment)
+    if payment.status == "disputed":
+        verdict.next_step = (
+            "A dispute is open. Answer it at the provider; `paidonce evidence` prints the notices."
+        )
+    return verdict
+
+
+def _went_back(payment: Payment, shares: dict[tuple[str, str], int]) -> str:
+    ways = {"refund": "was refunded", "dispute": "was taken back by a dispute or a reorg"}
+    sums = [
+        (-sum(booked.accounts.values()), booked.currency, ways[booked.movement])
+        for booked in payment.booked
+        if booked.movement in ways
+    ] + [
+        (amount, currency, "was returned outside the provider")
+        for (account, currency), amount in shares.items()
+        if account == RETURNED
+    ]
+    return " ".join(f"{show(sum_, currency)} {way}." for sum_, currency, way in sums if sum_ > 0)
+
+
+def _held(payment: Payment, held: dict[str, int], rest: str) -> Verdict:
+    named = [payment.concerns.get(f"{HELD} {currency}") for currency in held]
+    concern = _first([*named, *_concerns(payment, "double_credit")]) or Concern(
+        "needs_review", "Release it to an order, or return it to the buyer."
+    )
+    sums = " and ".join(show(amount, currency) for currency, amount in held.items())
+    why = _WHY_HELD.get(concern.kind, "a person must look at it")
+    return Verdict(
+        verdict="held",
+        reason=concern.kind,
+        summary=f"{sums} is held, because {why}.{rest}",
+        next_step=_HELD_SUM.sub("", concern.message, count=1),
+    )
+
+
+def _nothing_booked(payment: Payment) -> Verdict:
+    if rival := next((rival for rival in payment.claims.values() if rival and rival.certain), None):
+        concern = _first(_concerns(payment, "double_credit"))
+        return Verdict(
+            verdict="duplicate",
+            reason="double_credit",
+            summary=f"Nothing is booked, because payment {rival.source}:{rival.payment_id} "
+            "already brought this money.",
+            next_step=concern.message if concern else NOTHING_TO_DO,
+        )
+    if concern := _first(_concerns(payment, "unknown_order", "amount_mismatch")):
+        return Verdict(
+            verdict="pending",
+            reason=concern.kind,
+            summary=concern.message,
+            next_step="Register its order with an amount, and it is booked.",
+        )
+    if payment.status in ("failed", "cancelled", "expired"):
+        return Verdict(
+            verdict="failed",
+            summary=f"The provider reports the payment as {payment.status}. No money came.",
+            next_step="If the buyer was charged, `paidonce reconcile` asks the provider again.",
+        )
+    if payment.status == "paid":
+        return Verdict(verdict="no_money", summary="It is paid, with nothing to collect.")
+    return Verdict(
+        verdict="pending",
+        summary=f"The provider reports the payment as {payment.status}. No money is booked yet.",
+        next_step="Do not deliver yet. If the provider shows it as paid, run `paidonce reconcile`.",
+    )
+
+
+def _concerns(payment: Payment, *kinds: str) -> list[Concern]:
+    return [concern for concern in payment.concerns.values() if concern.kind in kinds]
+
+
+def _first(concerns: Iterable[Concern | None]) -> Concern | None:
+    return next(filter(None, concerns), None)
+
+
+def of_events(events: Sequence[EventView]) -> Verdict:
+    """For events that led to no payment."""
+    event = min(events, key=lambda event: (event.status != "parked", event.status != "ignored"))
+    arrived, cause = f"Event {event.event_id} arrived", (event.last_error or "").rstrip(".")
+    if event.status == "parked":
+        return Verdict(
+            verdict="parked",
+            reason="unreadable_event",
+            summary=f"{arrived} and is parked, so nothing is booked for it: {cause}.",
+            next_step="Put the cause right, then replay the event.",
+        )
+    if event.status == "ignored":
+        return Verdict(
+            verdict="ignored",
+            summary=f"{arrived} and was ignored: {cause}.",
+            next_step="If it should have counted, put the cause right, then replay the event.",
+        )
+    return Verdict(verdict="no_money", summary=f"{arrived} and was applied. It moves no money.")
+
+
+def never_received(text: str, order: Order | None, parked: bool, refused: bool) -> Verdict:
+    """`parked` and `refused` say whether there are such deliveries, of any payment."""
+    steps = [
+        "Look the payment up at the provider. If it is there, have its webhook sent again, or run "
+        "`paidonce reconcile`."
+    ]
+    if refused:
+        steps.append("Requests were refused in the last day, and it may be one of them.")
+    if parked:
+        steps.append("Some events are parked, and it may be one of them.")
+    steps.append("While there is lag, it may also be waiting for a processor.")
+    return Verdict(
+        verdict="never_received",
+        summary=f"Order {order.id} is {order.status}, and no payment was reported for it."
+        if order
+        else f"No order, payment, event, customer, account or confirmed transfer is {text}.",
+        next_step=" ".join(steps),
+    )

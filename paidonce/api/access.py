@@ -6,15 +6,13 @@ from urllib.parse import unquote
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import AfterValidator, SecretStr
+from pydantic import BeforeValidator, SecretStr
 
 from paidonce.operations import Deployment
-from paidonce.operations.orders import NOT_A_NAME
+from paidonce.operations.events import EventId
 from schemas.settings import ApiSettings
 
 Access = Literal["full", "read"]
-
-_LONGEST_ID = 300  # An event's other version has a longer id than the event.
 
 
 def tokens_of(api: ApiSettings) -> dict[Access, bytes]:
@@ -48,12 +46,5 @@ async def require_token(request: Request, here: Here, bearer: _Bearer) -> None:
         raise HTTPException(403, "this token can only read")
 
 
-def _decoded(segment: str) -> str:
-    text = unquote(segment, errors="strict")
-    if not text.isprintable() or len(text) > _LONGEST_ID:
-        raise ValueError(NOT_A_NAME)
-    return text
-
-
-Segment = Annotated[str, AfterValidator(_decoded)]
+Segment = Annotated[EventId, BeforeValidator(lambda segment: unquote(segment, errors="strict"))]
 """An id in a path. Routes match the path as it was sent, so an id may hold an encoded slash."""

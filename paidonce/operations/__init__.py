@@ -39,7 +39,7 @@ def mistakes_in(errors: Iterable[Mapping[str, Any]]) -> str:
     return printable("; ".join(lines).replace("Value error, ", ""))
 
 
-def checked(model: type[M], **values: object) -> M:
+def checked(model: type[M], /, **values: object) -> M:
     """A form's fields or a command's options as a model. Those left empty are not set."""
     try:
         return model.model_validate({k: v for k, v in values.items() if v not in (None, "")})

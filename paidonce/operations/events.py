@@ -2,15 +2,28 @@
 
 from datetime import datetime
 from functools import partial
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict
 from sqlalchemy import Connection
 
 from paidonce.operations import Deployment, NotFound, periods
-from paidonce.operations.orders import Name
+from paidonce.operations.orders import NOT_A_NAME, Name
 from paidonce.operations.pages import PAGE_SIZE, Page, Walk
 from processors.store.database import sql
 from processors.store.inbox import CONFLICT_MARK, Status, original_id
+
+LONGEST_ID = 300
+"""An event's other version has a longer id than the event."""
+
+
+def _event_id(text: str) -> str:
+    if not text.isprintable() or len(text) > LONGEST_ID:
+        raise ValueError(NOT_A_NAME)
+    return text
+
+
+EventId = Annotated[str, AfterValidator(_event_id)]
 
 
 class EventView(BaseModel):
@@ -61,16 +74,13 @@ def find(connection: Connection, source: str, event_id: str) -> list[EventView]:
     raise NotFound(f"source {source} has no event {event_id}")
 
 
-def versions(connection: Connection, event_id: str) -> list[EventView]:
-    """The events with this id at any source, and their other versions."""
+def versions_of(event_id: str) -> tuple[str, dict[str, object]]:
+    """The condition for the events with this id at any source and their other versions."""
     first = original_id(event_id)
-    return select(
-        connection,
+    return (
         "event_id IN (%(id)s, %(first)s) OR event_id BETWEEN %(marked)s AND %(marked)s || 'g' "
-        "ORDER BY event_id LIMIT 100",
-        id=event_id,
-        first=first,
-        marked=first + CONFLICT_MARK,
+        "ORDER BY event_id <> %(id)s, event_id LIMIT 100",
+        {"id": event_id, "first": first, "marked": first + CONFLICT_MARK},
     )
 
 

@@ -19,7 +19,7 @@ from paidonce.operations import (
     verdicts,
 )
 from paidonce.operations.accounts import AccountView
-from paidonce.operations.events import EventView
+from paidonce.operations.events import LONGEST_ID, EventView
 from paidonce.operations.orders import OrderView
 from paidonce.operations.reports import Finding, Report
 from paidonce.operations.subscriptions import SubscriptionView
@@ -30,7 +30,6 @@ from processors.store.database import sql
 from schemas.names import customer_account
 from transport.sealing import Damaged, MissingKey, Sealer
 
-LONGEST_TEXT = 300
 _IN_FULL = 3
 _PARKED_OPENED = 100
 
@@ -55,8 +54,8 @@ def find(deployment: Deployment, text: str) -> Found:
 
     Text that finds nothing is tried without the spaces around it, and then as `SOURCE:ID`.
     """
-    if not text.strip().isprintable() or not 0 < len(text.strip()) <= LONGEST_TEXT:
-        raise Invalid(f"search for an id of 1 to {LONGEST_TEXT} printable characters")
+    if not text.strip().isprintable() or not 0 < len(text.strip()) <= LONGEST_ID:
+        raise Invalid(f"search for an id of 1 to {LONGEST_ID} printable characters")
     tries: list[tuple[str, str | None]] = [(text.strip(), None)]
     if text != text.strip() and text.isprintable():
         tries.insert(0, (text, None))
@@ -73,7 +72,10 @@ def find(deployment: Deployment, text: str) -> Found:
 
 def _find(deployment: Deployment, text: str, source: str | None, connection: Connection) -> Found:
     own_orders = _orders(connection, text)
-    named = [e for e in events.versions(connection, text) if source in (None, e.source)]
+    condition, values = events.versions_of(text)
+    named = [
+        e for e in events.select(connection, condition, **values) if source in (None, e.source)
+    ]
     stored = [
         (payment, at)
         for payment, at in leads.payments_for(connection, text, own_orders, named)

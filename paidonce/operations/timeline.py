@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from paidonce.operations import accounts, events, wording
+from paidonce.operations import Deployment, accounts, events, wording
 from paidonce.operations.accounts import EntryView
 from paidonce.operations.alerts import AlertView
 from paidonce.operations.events import EventView
@@ -47,6 +47,22 @@ def notices(connection: Connection, condition: str, **values: object) -> list[St
         )
         for row in rows.mappings()
     ]
+
+
+def of_event(deployment: Deployment, source: str, event_id: str) -> tuple[Step, list[Step]]:
+    """What an event says, and what its other versions say."""
+
+    def fetch(connection: Connection) -> tuple[Step, list[Step]]:
+        own = events.find(connection, source, event_id)[0]
+        condition, values = events.versions_of(event_id)
+        steps = {
+            event.event_id: step
+            for step in notices(connection, condition, **values)
+            if (event := step.event) and (event.source, event.account) == (source, own.account)
+        }
+        return steps.pop(event_id), list(steps.values())
+
+    return deployment.database.run(fetch)
 
 
 def of_payment(connection: Connection, payment: Payment, alerts: Sequence[AlertView]) -> list[Step]:

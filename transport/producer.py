@@ -20,6 +20,10 @@ log = logging.getLogger("paidonce.kafka")
 
 ACKNOWLEDGE_SECONDS = 2.5
 _POLL_SECONDS = 0.001
+_GATHER_SECONDS = 0.03
+"""The longest that a notice waits for those before it, which may be for a slow partition."""
+
+Stored = asyncio.Future[bool]
 
 
 class _NoticeProducer:
@@ -29,7 +33,7 @@ class _NoticeProducer:
         self.producer = Producer(
             producer_config(
                 settings.kafka,
-                linger_ms=2,
+                linger_ms=0.5,
                 message_timeout_ms=10_000,
                 queue_buffering_max_kbytes=32 * 1024,
                 topic_metadata_refresh_interval_ms=5000,
@@ -68,6 +72,9 @@ class BlockingProducer(_NoticeProducer):
 class LoopProducer(_NoticeProducer):
     """For the ingress.
 
+    A request to the broker costs far more than a record in it. So a notice goes at once if none
+    is on its way; otherwise it goes with all the others that come before that one is acknowledged.
+
     The event loop itself collects the acknowledgements, and only while some are due. A thread
     for that would fight the loop for the interpreter once per record.
     """
@@ -75,24 +82,17 @@ class LoopProducer(_NoticeProducer):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._loop = asyncio.get_running_loop()
-        self._waiting: deque[tuple[float, asyncio.Future[bool]]] = deque()
+        self._gathered: list[tuple[bytes, bytes, Stored]] = []
+        self._sent: deque[tuple[float, list[Stored]]] = deque()
+        self._busy = False
 
-    def store(self, payment_id: str, notice: Notice) -> asyncio.Future[bool]:
+    def store(self, payment_id: str, notice: Notice) -> Stored:
         """False means unknown: the record may yet be stored, and the inbox absorbs the retry."""
-        stored: asyncio.Future[bool] = self._loop.create_future()
-        try:
-            self.producer.produce(
-                self._topic,
-                self._seal(notice),
-                _key(notice, payment_id),
-                on_delivery=partial(_resolve, stored),
-            )
-        except (BufferError, KafkaException):
-            stored.set_result(False)
-            return stored
-        if not self._waiting:
-            self._loop.call_later(_POLL_SECONDS, self._collect)
-        self._waiting.append((self._loop.time() + ACKNOWLEDGE_SECONDS, stored))
+        stored: Stored = self._loop.create_future()
+        self._gathered.append((self._seal(notice), _key(notice, payment_id), stored))
+        if not self._busy:
+            self._busy = True
+            self._loop.call_soon(self._tend)
         return stored
 
     def poll(self) -> None:
@@ -102,17 +102,35 @@ class LoopProducer(_NoticeProducer):
             log.critical("the kafka producer cannot go on", extra={"detail": str(error)})
             os._exit(75)
 
-    def _collect(self) -> None:
+    def _tend(self) -> None:
         self.poll()
-        waiting, now = self._waiting, self._loop.time()
-        while waiting and (waiting[0][1].done() or waiting[0][0] < now):
-            stored = waiting.popleft()[1]
-            if not stored.done():
-                stored.set_result(False)
-        if waiting:
-            self._loop.call_later(_POLL_SECONDS, self._collect)
+        sent, now = self._sent, self._loop.time()
+        while sent:
+            sent_at, unanswered = sent[0]
+            while unanswered and (unanswered[-1].done() or now - sent_at > ACKNOWLEDGE_SECONDS):
+                if not (stored := unanswered.pop()).done():
+                    stored.set_result(False)
+            if unanswered:
+                break
+            sent.popleft()
+        if self._gathered and (not sent or now - sent[-1][0] > _GATHER_SECONDS):
+            self._send(now)
+        self._busy = bool(sent)
+        if self._busy:
+            self._loop.call_later(_POLL_SECONDS, self._tend)
+
+    def _send(self, now: float) -> None:
+        gathered, self._gathered = self._gathered, []
+        produce, topic = self.producer.produce, self._topic
+        for value, key, stored in gathered:
+            try:
+                produce(topic, value, key, on_delivery=partial(_resolve, stored))
+            except (BufferError, KafkaException):
+                if not stored.done():
+                    stored.set_result(False)
+        self._sent.append((now, [stored for _, _, stored in gathered]))
 
 
-def _resolve(stored: asyncio.Future[bool], error: KafkaError | None, _: Message) -> None:
+def _resolve(stored: Stored, error: KafkaError | None, _: Message) -> None:
     if not stored.done():
         stored.set_result(error is None)

@@ -11,6 +11,7 @@ import httpx
 TIMEOUT_SECONDS = 10
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 MAX_RETRY_AFTER_SECONDS = 3600
+_LONGEST_WAIT_SECONDS = 120
 
 Query = Mapping[str, str | int | Sequence[str]]
 
@@ -52,6 +53,7 @@ class Api:
         self._client = httpx.Client(base_url=url, headers=headers, timeout=TIMEOUT_SECONDS)
         self._gap_seconds = 1 / requests_per_second
         self._next_call = 0.0
+        self.calls = 0
 
     def __enter__(self) -> Self:
         return self
@@ -78,7 +80,7 @@ class Api:
             try:
                 return self._send(request)
             except ApiError as error:
-                if not error.retriable:
+                if not error.retriable or error.retry_after_seconds > _LONGEST_WAIT_SECONDS:
                     raise
                 time.sleep(max(error.retry_after_seconds, min(0.5 * 2**attempt, 8)))
         return self._send(request)
@@ -89,6 +91,7 @@ class Api:
     def _send(self, request: httpx.Request) -> bytes:
         time.sleep(max(0.0, self._next_call - time.monotonic()))
         started = time.monotonic()
+        self.calls += 1
         self._next_call = started + self._gap_seconds
         try:
             reply = self._client.send(request, stream=True)

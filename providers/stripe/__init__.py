@@ -1,14 +1,20 @@
 """Stripe: snapshot events of any API version."""
 
+from collections.abc import Iterator
+
 import msgspec
 
-from providers.base import MadeUp, Provider, Request, Verified
+from providers.api import Api
+from providers.base import Asked, Line, MadeUp, Provider, Request, Unsupported, Verified
 from providers.signatures import Tolerance, header_fields, hex_hmac, require_fresh, require_match
-from providers.stripe import events, made_up
+from providers.stripe import answers, balance, events, made_up
+from providers.stripe import api as calls
 from schemas.facts import Reading
 from schemas.settings import SourceSettings
 
 _SIGNATURE = "stripe-signature"
+_URL = "https://api.stripe.com"
+_REQUESTS_PER_SECOND = {"live": 20, "test": 10}  # Of the 100 and 25 that the merchant has.
 
 
 class StripeSettings(SourceSettings):
@@ -18,6 +24,7 @@ class StripeSettings(SourceSettings):
 class Stripe(Provider[StripeSettings]):
     settings_type = StripeSettings
     headers = (_SIGNATURE,)
+    history_days = 30
     events_to_enable = (
         "payment_intent.*",
         "charge.*",
@@ -48,3 +55,37 @@ class Stripe(Provider[StripeSettings]):
     def sign(self, body: bytes, now_seconds: int) -> Request:
         signature = hex_hmac(self.secrets[0], b"%d.%b" % (now_seconds, body))
         return Request(body, {_SIGNATURE: f"t={now_seconds},v1={signature}"})
+
+    def api(self) -> Api:
+        if self.settings.api_key is None:
+            raise Unsupported
+        return calls.StripeApi(
+            self.settings.api_url or _URL,
+            {
+                "Authorization": f"Bearer {self.settings.api_key.get_secret_value()}",
+                "Stripe-Version": answers.VERSION,
+            },
+            requests_per_second=_REQUESTS_PER_SECOND[self.mode],
+        )
+
+    def read_answer(self, body: bytes) -> Reading:
+        return answers.read(body, self.settings.order_key)
+
+    def ask(self, api: Api, payment: Asked) -> list[Verified]:
+        return calls.payment(api, payment.payment_id)
+
+    def ask_order(self, api: Api, order_id: str, provider_ref: str | None) -> list[Verified]:
+        """An order with no reference is left to the list of events."""
+        return calls.by_reference(api, provider_ref) if provider_ref else []
+
+    def ask_invoice(self, api: Api, invoice_id: str) -> list[Verified]:
+        return calls.payments_of_invoice(api, invoice_id)
+
+    def list_events(self, api: Api, since_seconds: int, until_seconds: int) -> Iterator[Verified]:
+        return calls.list_events(api, since_seconds, until_seconds)
+
+    def list_fees(self, api: Api, since_seconds: int, until_seconds: int) -> Iterator[Verified]:
+        return balance.list_fees(api, since_seconds, until_seconds)
+
+    def list_lines(self, api: Api, since_seconds: int, until_seconds: int) -> Iterator[Line]:
+        return balance.list_lines(api, since_seconds, until_seconds)

@@ -1,0 +1,1 @@
+"""The parts of `paidonce reconcile` that face people: statements in, reports out."""

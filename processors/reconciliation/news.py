@@ -1,0 +1,159 @@
+"""Getting booked what the provider says and we have not heard.
+
+News is kept, sealed, until the listing is over. It is then sifted again, after the webhooks that
+were on their way, and stored oldest first.
+"""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from itertools import groupby, islice
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection
+
+from processors import intake
+from processors.deliveries import Delivery, Opener
+from processors.reconciliation.log import Log
+from processors.reconciliation.report import Report
+from processors.reconciliation.sieve import Sieve
+from processors.rules.books import Entry
+from processors.store.database import Database, sql
+from processors.store.inbox import Inbox
+from processors.store.loading import Needs, load
+from providers.base import Provider, Verified
+from schemas.moments import SECOND
+from schemas.notices import Notice
+from schemas.settings import Settings
+from transport.sealing import Sealer
+
+T = TypeVar("T")
+
+BATCH = 200
+
+
+def batches(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
+class News:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        provider: Provider[Any],
+        report: Report,
+        floor: datetime,
+    ) -> None:
+        """Money that was paid before `floor` is never passed on."""
+        self._settings = settings
+        self._database = database
+        self._provider = provider
+        self._report = report
+        self._sift = Sieve(database, provider.scope, report, floor, self._awaits).sift
+        self._sealer = Sealer(settings.sealing)
+        self._open = Opener(settings).open
+        self._youngest = 0
+        self._scratch = report.scratch
+        self._scratch.execute("CREATE TABLE news (subject, is_fee, at, record)")
+        self._scratch.execute("CREATE INDEX news_by_subject ON news (subject)")
+
+    def offer(self, found: Sequence[Verified], asked_at: int) -> bool:
+        """Whether any of it is news."""
+        notices = [
+            Notice(self._provider.source, asked_at, f.body, "", "reconciliation") for f in found
+        ]
+        opened = [self._open(self._sealer.seal(notice), asked_at) for notice in notices]
+        kept = self._sift(opened)
+        for row, reading in ((delivery.row, delivery.reading) for delivery in kept):
+            at = (reading and reading.occurred_at) or asked_at
+            subscription = reading and reading.subscription
+            subject = row.payment_id or (subscription.id if subscription else row.event_id)
+            is_fee = row.event_type == "fee"
+            self._scratch.execute(
+                "INSERT INTO news VALUES (?, ?, ?, ?)", (subject, is_fee, at, row.sealed)
+            )
+            if not is_fee:
+                # An answer's time is the payment's, and says nothing of when its webhook left.
+                sent_at = asked_at if row.event_type == "answer" else min(at, asked_at)
+                self._youngest = max(self._youngest, sent_at)
+        return bool(kept)
+
+    def book(self, log: Log, patience_seconds: float) -> None:
+        if not self._count():
+            return
+        self._report.progress("Waiting for webhooks on their way", 0, None)
+        time.sleep(max(0.0, self._youngest / SECOND + patience_seconds - time.time()))
+        log.drain()
+        last_entry = self._database.run(_last_entry)
+        rows = self._scratch.execute(
+            "SELECT subject, record FROM news ORDER BY is_fee, at, rowid DESC"
+        )
+        for kept in self._sift_again("Storing what is new", batches(rows)):
+            log.store((subject, self._sealer.open(d.row.sealed or b"")) for subject, d in kept)
+        self._report.progress("Waiting for the processors", 0, None)
+        log.drain()
+        source = self._provider.source
+        while found := self._database.run(partial(_booked_after, source=source, after=last_entry)):
+            for _, entry in found:
+                self._report.recover(entry)
+            last_entry = found[-1][0]
+
+    def rehearse(self) -> None:
+        """Run the rules over the news, a payment's all at once, and save nothing."""
+        rows = self._scratch.execute(
+            "SELECT subject, record FROM news ORDER BY subject, is_fee, at"
+        )
+        payments = (list(own) for _, own in groupby(rows, lambda row: row[0]))
+        chunks = ([row for own in chunk for row in own] for chunk in batches(payments, 50))
+        for kept in self._sift_again("Working out what would be booked", chunks):
+            for entry in self._database.run(partial(self._entries_for, [d for _, d in kept])):
+                self._report.recover(entry)
+
+    def _entries_for(self, deliveries: list[Delivery], connection: Connection) -> list[Entry]:
+        needs = Needs([(d.row.scope, d.reading) for d in deliveries if d.reading])
+        books, inbox = load(connection, needs, self._settings.alerts).books, Inbox(connection)
+        now = intake.at(time.time_ns() // 1000)
+        for delivery in deliveries:
+            intake.take(books, inbox, delivery, now)
+        return books.entries
+
+    def _count(self) -> int:
+        return int(self._scratch.execute("SELECT count(*) FROM news").fetchone()[0])
+
+    def _sift_again(
+        self, step: str, chunks: Iterable[list[tuple[str, bytes]]]
+    ) -> Iterator[list[tuple[str, Delivery]]]:
+        coverage, done, total = self._report.coverage, 0, self._count()
+        for chunk in chunks:
+            subjects = {record: subject for subject, record in chunk}
+            kept = self._sift([self._open(record, 0) for record in subjects])
+            yield [(subjects[delivery.row.sealed or b""], delivery) for delivery in kept]
+            fees = sum(delivery.row.event_type == "fee" for delivery in kept)
+            coverage.fees += fees
+            coverage.missed += len(kept) - fees
+            done += len(chunk)
+            self._report.progress(step, done, total)
+
+    def _awaits(self, payment_id: str) -> bool:
+        query = "SELECT 1 FROM news WHERE subject = ? AND NOT is_fee"
+        return any(self._scratch.execute(query, [payment_id]))
+
+
+def _last_entry(connection: Connection) -> int:
+    return int(sql(connection, "SELECT coalesce(max(id), 0) FROM paidonce.entries").scalar_one())
+
+
+def _booked_after(connection: Connection, source: str, after: int) -> list[tuple[int, Entry]]:
+    rows = sql(
+        connection,
+        f"SELECT id, {', '.join(Entry.__struct_fields__)} FROM paidonce.entries "
+        "WHERE id > %(after)s AND starts_with(cause, 'reconciliation:') "
+        "AND source = %(source)s ORDER BY id LIMIT 1000",
+        source=source,
+        after=after,
+    )
+    return [(row[0], Entry(*row[1:])) for row in rows]

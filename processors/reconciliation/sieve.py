@@ -1,0 +1,123 @@
+"""Telling news from what we have heard, and from what must be reported and not booked."""
+
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+from functools import partial
+
+from sqlalchemy import Connection
+
+from processors.deliveries import Delivery
+from processors.reconciliation import judging
+from processors.reconciliation.report import Difference, Report
+from processors.rules.renderings import contradict
+from processors.rules.state import Payment
+from processors.store.database import Database, sql
+from processors.store.inbox import decode_reading
+from processors.store.loading import decode_payment
+from schemas.moments import microseconds, moment
+
+Stored = dict[str, tuple[Payment, datetime]]
+"""Payments by id, each with the time of its last change."""
+
+
+def stored_payments(connection: Connection, scope: str, ids: Collection[str]) -> Stored:
+    rows = sql(
+        connection,
+        "SELECT payment_id, state, updated_at FROM paidonce.payments "
+        "WHERE payment_id = ANY(%(ids)s::text[]) AND scope = %(scope)s",
+        ids=list(ids),
+        scope=scope,
+    )
+    return {name: (decode_payment(state), changed) for name, state, changed in rows}
+
+
+class Sieve:
+    def __init__(
+        self,
+        database: Database,
+        scope: str,
+        report: Report,
+        floor: datetime,
+        awaits: Callable[[str], bool],
+    ) -> None:
+        """`awaits` tells whether a payment is about to be booked by this run."""
+        self._database = database
+        self._scope = scope
+        self._report = report
+        self._floor = floor
+        self._awaits = awaits
+
+    def sift(self, deliveries: Sequence[Delivery]) -> list[Delivery]:
+        wanted = [delivery for delivery in deliveries if delivery.row.status != "ignored"]
+        if not wanted:
+            return []
+        heard, stored = self._database.run(partial(self._look_up, wanted))
+        kept, refused = [], set()
+        for delivery in wanted:
+            row = delivery.row
+            if difference := self._objection(delivery, heard.get(row.event_id), stored):
+                self._report.differ(difference)
+                if row.event_type == "answer":
+                    refused.add(row.payment_id)  # Its other answers stand or fall with it.
+            elif row.event_id not in heard and self._matters(delivery, stored):
+                heard[row.event_id] = None
+                kept.append(delivery)
+        return [delivery for delivery in kept if delivery.row.payment_id not in refused]
+
+    def _look_up(
+        self, deliveries: Sequence[Delivery], connection: Connection
+    ) -> tuple[dict[str, str | None], Stored]:
+        """The events that any source of this provider has heard, with their readings."""
+        scope = self._scope
+        rows = sql(
+            connection,
+            "SELECT event_id, reading FROM paidonce.inbox WHERE event_id = ANY(%(ids)s::text[]) "
+            "AND scope = %(scope)s AND (status = 'processed' OR origin = 'reconciliation')",
+            ids=[delivery.row.event_id for delivery in deliveries],
+            scope=scope,
+        )
+        heard = {row.event_id: row.reading for row in rows}
+        ids = {
+            row.payment_id
+            for row in (delivery.row for delivery in deliveries)
+            if row.payment_id and (row.event_id not in heard or row.event_type == "answer")
+        }
+        return heard, stored_payments(connection, scope, ids) if ids else {}
+
+    def _objection(
+        self, delivery: Delivery, heard: str | None, stored: Stored
+    ) -> Difference | None:
+        row, reading = delivery.row, delivery.reading
+        if reading is None:
+            message = (
+                f"what the provider says cannot be read: {row.last_error}; "
+                "once that is put right, reconcile with --since or --payment"
+            )
+            return None if heard else Difference(row.payment_id, "unreadable", message)
+        if row.event_type != "answer":
+            if heard and heard != row.reading and contradict(decode_reading(heard), reading):
+                message = f"the provider lists event {row.event_id} with other facts than it sent"
+                return Difference(row.payment_id, "disagreement", message)
+            return None
+        payment, changed_at = stored.get(row.payment_id or "", (None, None))
+        if judging.is_older(reading, payment, microseconds(self._floor)):
+            paid_on = moment(reading.occurred_at or 0).date()
+            message = (
+                f"it was paid on {paid_on}, before this source was first seen, and is not "
+                f"credited; if no earlier handler did that, reconcile with --since {paid_on}"
+            )
+            return Difference(row.payment_id, "before_first_seen", message)
+        # A payment that changed after we asked has overtaken the answer.
+        is_current = payment and changed_at and changed_at < row.received_at
+        if payment and is_current and (found := judging.disagreement(reading, payment)):
+            return Difference(row.payment_id, "disagreement", found)
+        return None
+
+    def _matters(self, delivery: Delivery, stored: Stored) -> bool:
+        row, reading = delivery.row, delivery.reading
+        if reading is None or row.event_type not in ("answer", "fee"):
+            return True
+        if row.payment_id in stored:
+            return not judging.adds_nothing(reading, stored[row.payment_id][0])
+        # A fee alone would make a payment out of money that is not ours to book.
+        return row.event_type == "answer" or self._awaits(row.payment_id or "")

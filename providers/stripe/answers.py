@@ -1,0 +1,109 @@
+"""What Stripe's API says, as it travels through Kafka, and its facts."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from providers.answers import answer_reading
+from providers.base import Unreadable
+from providers.reading import BAD_CONTENT
+from providers.stripe import events, shapes
+from providers.stripe.amounts import from_stripe
+from schemas import facts
+from schemas.facts import Fact, Reading
+from schemas.moments import SECOND
+
+VERSION = "2025-05-28.basil"
+"""What we ask for: the first version with both invoice payments and their event."""
+RELEASE = "partial_capture_reversal"
+"""Under older versions a partial capture takes the whole sum, and refunds the rest like this."""
+
+_EVENT_TYPES = {
+    "payment_intent": "payment_intent.fetched",
+    "charge": "charge.fetched",
+    "refund": "refund.fetched",
+    "dispute": "charge.dispute.fetched",
+    "checkout.session": "checkout.session.fetched",
+    "invoice_payment": "invoice_payment.paid",
+}
+
+
+class Movement(shapes.BalanceTransaction, kw_only=True):
+    created: int
+    reporting_category: str = ""
+
+
+class Part(shapes.Identity, kw_only=True):
+    """What we need of any object, beside the facts that an event of it would give."""
+
+    created: int | None = None
+    livemode: bool | None = None
+    amount: int = 0
+    currency: str = ""
+    balance_transaction: Movement | str | None = None
+
+
+class Fee(Struct):
+    payment_id: str
+    movement: Movement
+    of_dispute: bool
+
+
+class Fetched(Struct, omit_defaults=True):
+    """One of: a listed event, the objects of one payment, or a fee."""
+
+    event: Raw = Raw()
+    objects: tuple[Raw, ...] = ()
+    fee: Fee | None = None
+
+
+def read(body: bytes, order_key: str) -> Reading:
+    try:
+        fetched = msgspec.json.decode(body, type=Fetched)
+        if fetched.event:
+            return events.read(bytes(fetched.event), order_key)
+        if fee := fetched.fee:
+            fact, at = _fee(fee.movement, fee.of_dispute), fee.movement.created * SECOND
+            return Reading(f"fee:{fact.id}", "fee", fee.payment_id, (fact,), occurred_at=at)
+        return _payment(fetched.objects, order_key)
+    except BAD_CONTENT as error:
+        raise Unreadable(str(error)) from None
+
+
+def _payment(objects: tuple[Raw, ...], order_key: str) -> Reading:
+    parts = [msgspec.json.decode(raw, type=Part) for raw in objects]
+    if not parts or parts[0].payment_id is None:
+        raise msgspec.ValidationError("the answer names no payment")
+    found: list[Fact] = []
+    paid_at = parts[0].created
+    for raw, part in zip(objects, parts, strict=True):
+        found += _as_an_event(raw, part, order_key)
+        found += _of_balance(part)
+        if part.object == "charge":
+            moved = part.balance_transaction
+            paid_at = moved.created if isinstance(moved, Movement) else part.created
+    reading = answer_reading(parts[0].payment_id, found, parts[0].livemode)
+    return replace(reading, occurred_at=paid_at and paid_at * SECOND)
+
+
+def _as_an_event(raw: Raw, part: Part, order_key: str) -> tuple[Fact, ...]:
+    if part.object not in _EVENT_TYPES:
+        raise msgspec.ValidationError("the answer holds an object of an unknown kind")
+    kind = _EVENT_TYPES[part.object]
+    event = {"id": "", "type": kind, "api_version": VERSION, "data": {"object": raw}}
+    return events.read(msgspec.json.encode(event), order_key).facts
+
+
+def _of_balance(part: Part) -> Iterator[Fact]:
+    if isinstance(moved := part.balance_transaction, Movement):
+        if part.object == "charge" or moved.fee:
+            yield _fee(moved, of_dispute=False)
+        if moved.reporting_category == RELEASE:
+            yield facts.Released(from_stripe(part.amount, part.currency)[0])
+
+
+def _fee(movement: Movement, of_dispute: bool) -> facts.Fee:
+    amount, currency = from_stripe(movement.fee, movement.currency)
+    return facts.Fee(movement.id, amount, currency, of_dispute)

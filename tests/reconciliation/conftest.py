@@ -1,0 +1,103 @@
+import time
+from contextlib import ExitStack
+from datetime import UTC
+from types import SimpleNamespace
+
+import pytest
+
+from processors.reconciliation import cursors
+from processors.reconciliation.engine import Plan, reconcile
+from processors.reconciliation.report import Difference, Recovered, Report
+from processors.store.database import sql
+from providers import api
+from tests.support.stripe_api import StripeApi
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The API client's pauses are noted and not taken."""
+    taken = []
+    clock = SimpleNamespace(sleep=taken.append, monotonic=time.monotonic, time=time.time)
+    monkeypatch.setattr(api, "time", clock)
+    return taken
+
+
+@pytest.fixture
+def stripe():
+    with StripeApi() as server:
+        yield server
+
+
+class Office:
+    """A `StoredDesk` with one source, "shop", which was first seen ten days ago.
+
+    It stands where the notices topic would: what a run stores is applied at once, and
+    `on_their_way` are webhooks that are applied when a run waits for the topic.
+    """
+
+    def __init__(self, desk, stack):
+        self.desk = desk
+        self.on_their_way = []
+        self.stored = []
+        self._stack = stack
+        self.first_seen(days_ago=10)
+
+    def first_seen(self, days_ago):
+        self.desk.database.run(lambda connection: cursors.first_see(connection, ["shop"]))
+        at = f"date_trunc('second', now()) - interval '{days_ago * 24} h'"
+        self.execute(
+            "UPDATE paidonce.reconciliation_cursors "
+            f"SET first_seen_at = {at}, events_until = {at}, books_until = {at}"
+        )
+
+    def execute(self, statement):
+        self.desk.database.run(lambda connection: sql(connection, statement))
+
+    def store(self, notices):
+        notices = [notice for _, notice in notices]
+        self.stored += notices
+        self.desk.take([self.desk.seal(notice) for notice in notices])
+
+    def drain(self):
+        self.desk.deliver("shop", *self.on_their_way)
+        self.on_their_way = []
+
+    def report(self):
+        report = Report("shop")
+        self._stack.callback(report.close)
+        return report
+
+    def reconcile(self, zone=UTC, patience_seconds=0, **plan):
+        desk, report = self.desk, self.report()
+        plan = Plan(zone=zone, patience_seconds=patience_seconds, **plan)
+        reconcile(desk.settings, desk.database, self, desk.sources["shop"], plan, report)
+        return self.shown(report)
+
+    @staticmethod
+    def shown(report):
+        return SimpleNamespace(
+            outcome=report.coverage.outcome,
+            coverage=report.coverage,
+            problems=" ".join(report.coverage.problems),
+            notes=report.notes,
+            days=report.days,
+            recovered=[(r.payment_id, r.movement, r.amount) for r in report.all(Recovered)],
+            causes=[(d.payment_id, d.cause) for d in report.all(Difference)],
+            differences=list(report.all(Difference)),
+        )
+
+
+@pytest.fixture
+def office_for(stored_desk):
+    with ExitStack() as stack:
+        yield lambda source, **more: Office(stored_desk({"shop": source} | more), stack)
+
+
+@pytest.fixture
+def office(office_for, stripe):
+    return office_for(stripe.source())
+
+
+@pytest.fixture
+def desk(office):
+    return office.desk

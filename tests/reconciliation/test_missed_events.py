@@ -1,0 +1,246 @@
+import threading
+import time
+from copy import deepcopy
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from processors.reconciliation import runs
+from providers import api
+from tests.support.json_server import SILENCE, JsonServer, Reply
+
+DAY = 86400
+
+
+def ago(days):
+    return int(time.time() - days * DAY)
+
+
+def test_a_lost_payment_is_booked_once_and_never_silently(stripe, office, desk):
+    desk.register("A", "19.99")
+    lost = [stripe.pay("A"), stripe.refund("A", 500)]
+
+    run = office.reconcile()
+
+    assert run.recovered == [("pi_A", "payment", "19.99"), ("pi_A", "refund", "5.00")]
+    assert (run.outcome, run.causes) == ("found", [])
+    assert desk.balance("sales") == {"USD": "14.99"}
+    assert desk.balance("fees") == {"USD": "-0.88"}
+    assert desk.alert_kinds() == ["reconciliation_gap"] * 2
+    assert desk.published("order") == ["order.paid"]
+    assert all(entry.cause.startswith("reconciliation:") for entry in desk.entries())
+
+    before = desk.entries(), desk.events(), len(office.stored)
+    desk.deliver("shop", *lost)
+    assert office.reconcile().outcome == "clean"
+    assert (desk.entries(), desk.events(), len(office.stored)) == before
+
+
+def test_a_dry_run_tells_what_would_be_booked_and_changes_nothing(stripe, office, desk):
+    desk.register("A", "19.99")
+    stripe.pay("A", at=ago(3))
+    stripe.happen("charge.succeeded", stripe.objects["ch_A"], ago(3))
+
+    run = office.reconcile(dry_run=True)
+
+    assert (run.outcome, run.recovered) == ("found", [("pi_A", "payment", "19.99")])
+    assert (desk.entries(), desk.alerts(), office.stored) == ([], [], [])
+    assert office.reconcile().recovered == run.recovered
+
+
+def as_an_older_version(event):
+    older = deepcopy(event) | {"api_version": "2022-08-01"}
+    older["data"]["object"]["invoice"] = "in_1"
+    return older
+
+
+def test_an_event_that_was_heard_in_another_version_is_left_alone(stripe, office, desk):
+    desk.register("A", "19.99")
+    event = stripe.pay("A")
+    desk.deliver("shop", as_an_older_version(event))
+
+    assert office.reconcile().outcome == "clean"
+    assert desk.event("shop", event["id"]).deliveries == 1
+    assert desk.alerts() == []
+
+
+def test_a_late_webhook_in_another_version_is_no_conflict(stripe, office, desk):
+    desk.register("A", "19.99")
+    event = stripe.pay("A")
+    office.reconcile()
+
+    desk.deliver("shop", as_an_older_version(event))
+    assert desk.alert_kinds() == ["reconciliation_gap"]
+
+    event["data"]["object"]["amount_received"] = 2500
+    desk.deliver("shop", event)
+    assert desk.alert_kinds() == ["event_conflict", "reconciliation_gap"]
+    assert desk.balance("sales") == {"USD": "19.99"}
+
+
+def test_an_event_that_is_listed_with_another_amount_is_reported(stripe, office, desk):
+    desk.register("A", "10.00")
+    event = stripe.pay("A")
+    event["data"]["object"] |= {"amount": 1000, "amount_received": 1000}
+    desk.deliver("shop", event)
+
+    run = office.reconcile()
+
+    assert run.causes == [("pi_A", "disagreement"), ("pi_A", "amount")]
+    assert desk.balance("sales") == {"USD": "10.00"}
+    assert set(desk.alert_kinds()) == {"reconciliation_mismatch"}
+    alerts = desk.alerts()
+    office.reconcile()
+    assert desk.alerts() == alerts
+
+
+def test_a_webhook_that_waits_in_kafka_is_no_gap(stripe, office, desk):
+    desk.register("A", "19.99")
+    event = stripe.pay("A", at=ago(0.01))
+    office.on_their_way = [event]
+
+    assert office.reconcile().outcome == "clean"
+    assert desk.event("shop", event["id"]).deliveries == 1
+    assert (desk.balance("fees"), desk.alerts()) == ({"USD": "-0.88"}, [])
+
+
+def test_a_young_event_is_given_time_for_its_webhook(stripe, office, desk, monkeypatch):
+    desk.register("A", "19.99")
+    event = stripe.pay("A")
+    real_sleep, me = time.sleep, threading.current_thread()
+
+    def sleep(seconds):
+        if threading.current_thread() is me and seconds > 1000:
+            return desk.deliver("shop", event)
+        return real_sleep(seconds)
+
+    monkeypatch.setattr(time, "sleep", sleep)
+
+    assert office.reconcile(patience_seconds=3600).outcome == "clean"
+    assert (desk.balance("sales"), desk.alerts()) == ({"USD": "19.99"}, [])
+
+
+def test_an_event_that_another_endpoint_of_the_account_got_is_no_gap(stripe, office_for):
+    office = office_for(stripe.source(), other=stripe.source())
+    office.desk.register("A", "19.99")
+    office.desk.deliver("other", stripe.pay("A"))
+
+    assert office.reconcile().outcome == "clean"
+    assert office.desk.alerts() == []
+
+
+def test_money_from_before_the_source_was_first_seen_needs_since(stripe, office, desk):
+    desk.register("old", "19.99")
+    stripe.pay("old", at=ago(10) - 60)
+
+    assert office.reconcile().outcome == "clean"
+    assert desk.entries() == []
+
+    office.reconcile(since=datetime.now(UTC) - timedelta(days=11))
+    assert desk.balance("sales") == {"USD": "19.99"}
+
+
+def test_the_cursor_moves_on_and_overlaps(stripe, office, desk):
+    office.reconcile(scheduled=True)
+    desk.register("late", "19.99")
+    stripe.pay("late", at=ago(0) - 1800)
+
+    run = office.reconcile(scheduled=True)
+
+    assert run.recovered == [("pi_late", "payment", "19.99")]
+    assert run.coverage.until - run.coverage.since < timedelta(hours=2)
+
+
+def test_a_later_since_does_not_move_the_cursor_over_unchecked_days(stripe, office, desk):
+    desk.register("A", "19.99")
+    stripe.pay("A", at=ago(5))
+
+    assert office.reconcile(since=datetime.now(UTC) - timedelta(days=1)).recovered == []
+    assert office.reconcile().recovered == [("pi_A", "payment", "19.99")]
+
+
+def test_days_beyond_the_providers_history_never_read_as_clean(stripe, office, desk):
+    run = office.reconcile(since=datetime.now(UTC) - timedelta(days=31))
+    assert (run.outcome, desk.alerts()) == ("incomplete", [])
+    assert "keeps its events for 30 days" in run.problems
+
+    office.first_seen(days_ago=40)
+    assert office.reconcile(scheduled=True).outcome == "incomplete"
+    assert office.reconcile(scheduled=True).outcome == "clean"
+    [alert] = desk.alerts()
+    assert "were not checked" in alert.message
+
+
+def test_throttling_errors_and_silence_are_retried(stripe, office, desk, pauses, monkeypatch):
+    desk.register("wallet", None, account="wallet")
+    for number in range(205):
+        stripe.pay(str(number), 100, metadata={"order_id": "wallet"})
+    monkeypatch.setattr(api, "TIMEOUT_SECONDS", 1)
+    throttled = stripe.error(429, "rate_limit", {"Retry-After": "7"})
+    stripe.faults += [None, throttled, stripe.error(500, "oops"), None, SILENCE]
+
+    run = office.reconcile()
+
+    assert (run.outcome, run.coverage.listed, run.causes) == ("found", 205, [])
+    assert desk.balance("wallet") == {"USD": "205.00"}
+    assert 7 in pauses
+
+
+def test_a_sweep_that_fails_midway_keeps_its_finds_and_its_cursor(stripe, office, desk):
+    desk.register("wallet", None, account="wallet")
+    for number in range(105):
+        stripe.pay(str(number), 100, at=ago(2), metadata={"order_id": "wallet"})
+    stripe.faults += [None, *[stripe.error(500, "oops")] * 5]
+
+    assert office.reconcile().outcome == "incomplete"
+    assert desk.balance("wallet") == {"USD": "100.00"}
+    assert office.reconcile().outcome == "found"
+    assert desk.balance("wallet") == {"USD": "105.00"}
+    assert [run.outcome for run in desk.database.run(runs.recent)] == ["found", "incomplete"]
+
+
+def test_no_refusal_reads_as_clean(stripe, office):
+    with JsonServer() as elsewhere:
+        for fault, words in [
+            (stripe.error(401, "api_key_invalid"), "check the source's api_key"),
+            (stripe.error(500, "oops", {"Stripe-Should-Retry": "false"}), "answered 500"),
+            (stripe.error(429, "rate_limit", {"Retry-After": "3000"}), "answered 429"),
+            (Reply(302, b"", {"Location": f"{elsewhere.url}/v1/events"}), "answered 302"),
+            (Reply(200, b"<html>Sign in</html>"), "not in the documented shape"),
+            (Reply(200, {"data": [], "has_more": True}), "gives no way to it"),
+        ]:
+            stripe.faults.append(fault)
+            run = office.reconcile()
+            assert (run.outcome, run.coverage.since) == ("incomplete", None)
+            assert words in run.problems
+            assert stripe.key not in run.problems
+        assert elsewhere.calls == []
+
+
+def test_a_key_of_the_other_mode_is_no_clean_run(stripe, office):
+    stripe.happen("customer.created", {}, livemode=True)
+
+    assert "lists live events" in office.reconcile().problems
+
+
+def test_an_event_that_cannot_be_read_is_reported(stripe, office, desk):
+    stripe.happen("payment_intent.succeeded", {"id": "pi_A", "object": "payment_intent"})
+
+    assert office.reconcile().causes == [("pi_A", "unreadable")]
+    assert desk.alert_kinds() == ["reconciliation_mismatch"]
+
+
+def test_a_run_that_is_interrupted_or_dies_is_incomplete(stripe, office, desk, monkeypatch):
+    stripe.pay("A")
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(office, "drain", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        office.reconcile()
+    desk.database.run(lambda connection: runs.start(connection, "shop", "scheduled", False))
+    assert [run.outcome for run in desk.database.run(runs.recent)] == ["running", "incomplete"]
+
+    office.execute("UPDATE paidonce.reconciliation_runs SET alive_at = now() - interval '1 h'")
+    assert [run.outcome for run in desk.database.run(runs.recent)] == ["incomplete"] * 2

@@ -9,8 +9,9 @@ from hashlib import sha256
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
-from providers.answers import content_id
+from providers.answers import answer_reading, content_id
 from providers.base import Unreadable
 from providers.nowpayments.tickers import Coin, amount_of, coin_of, unit_of
 from providers.reading import BAD_CONTENT, MALFORMED
@@ -93,7 +94,10 @@ def read(body: bytes) -> Reading:
     captured = _captured(found)
     if captured and not (captured.transfer or captured.reference):
         found.append(facts.Question(f"{_QUESTION}{captured.total}"))
-    return _reading(payment, found)
+    # A notice has no id of its own, and one that is resent may have a new time.
+    payment_id, status = str(payment.payment_id), payment.payment_status
+    event_id = content_id(f"{payment_id}:{status}", found)
+    return Reading(event_id, status, payment_id, tuple(found), occurred_at=_time_of(payment))
 
 
 def read_answer(body: bytes) -> Reading:
@@ -110,7 +114,7 @@ def read_answer(body: bytes) -> Reading:
         found.append(facts.Answer(f"{_QUESTION}{captured.total}"))
     if fetched.question and not is_behind(fetched.payment, fetched.question):
         found.append(facts.Answer(fetched.question))
-    return _reading(payment, list(dict.fromkeys(found)))
+    return replace(answer_reading(str(payment.payment_id), found), occurred_at=_time_of(payment))
 
 
 def is_behind(reply: bytes | Raw, question: str) -> bool:
@@ -128,12 +132,9 @@ def _captured(found: list[Fact]) -> facts.Captured | None:
     return next((fact for fact in found if isinstance(fact, facts.Captured)), None)
 
 
-def _reading(payment: _Payment, found: list[Fact]) -> Reading:
-    """A notice has no id of its own, and one that is resent may have a new time."""
-    payment_id, status, when = str(payment.payment_id), payment.payment_status, payment.updated_at
-    at = microseconds(when) if isinstance(when, datetime) else when and when * 1000
-    event_id = content_id(f"{payment_id}:{status}", found)
-    return Reading(event_id, status, payment_id, tuple(found), occurred_at=at)
+def _time_of(payment: _Payment) -> int | None:
+    when = payment.updated_at
+    return microseconds(when) if isinstance(when, datetime) else when and when * 1000
 
 
 def _facts(payment: _Payment) -> Iterator[Fact]:

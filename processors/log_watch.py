@@ -5,9 +5,9 @@ again is always safe, so that is the cure for every doubt.
 """
 
 import logging
-import threading
 import time
 from collections import deque
+from contextlib import closing
 from functools import partial
 
 from sqlalchemy import Connection
@@ -17,35 +17,43 @@ from processors.store import alerts, positions
 from processors.store.database import Database
 from processors.store.positions import Position
 from schemas.alerts import Alert, AlertKind
+from schemas.errors import Problem
 from schemas.names import derive_id
-from schemas.settings import Settings
+from schemas.settings import KafkaSettings, Settings
 from transport.reading import RecordReader
-from transport.topics import NOTICES, Cluster
+from transport.topics import NOTICES, Cluster, KafkaUnavailable
 
 log = logging.getLogger("paidonce.processor")
 
 _PAUSE_SECONDS = 1
 _BATCHES_IN_DOUBT = 3
 """After a pause, so many batches may still come from what was fetched before it."""
+_SECOND_LOOK_SECONDS = 2
+"""A broker that wakes from a freeze answers as a leader, with an old end, for a moment."""
+
+Finding = tuple[AlertKind, str]
+_RECREATED: Finding = "log_reread", "was recreated, and is read from its start"
 
 
 class LogWatch:
+    """`must_seek` runs on a thread of its own, and its waits never hold up `starting_points`."""
+
     def __init__(self, settings: Settings, database: Database) -> None:
+        self._kafka = settings.kafka
         self._database = database
-        self._cluster = Cluster(settings.kafka)
-        self._reader = RecordReader(settings.kafka, NOTICES)
-        self._lock = threading.Lock()
+        self._look: _Look | None = None
         self._reached: dict[int, Position] = {}
         self._last_batch: dict[int, tuple[float, int]] = {}
         self._in_doubt: deque[Position] = deque(maxlen=1000)
 
     def starting_points(self, partitions: set[int]) -> tuple[str, dict[int, Position]]:
         """The topic's id, and positions that have been checked against its records."""
-        with self._lock:
-            self._reached = {}
-            topic_id, stored = self._check(verify=partitions)
-            self._reached = {partition: stored[partition] for partition in partitions}
-            return topic_id, dict(self._reached)
+        self._reached = {}
+        stored = self._database.run(positions.read)
+        with closing(_Look(self._kafka)) as look:
+            stored = self._check(look, stored, [stored[p] for p in partitions if p in stored])
+        self._reached = {partition: stored[partition] for partition in partitions}
+        return look.topic_id, dict(self._reached)
 
     def note(self, applied: Applied) -> None:
         """A log is only ever cut while its broker is away, so a pause is a reason to look."""
@@ -60,9 +68,17 @@ class LogWatch:
 
     def must_seek(self) -> bool:
         """Whether a stored position has gone back, through a repair or a restored database."""
-        with self._lock:
-            reached = list(self._reached.values())
-            _, stored = self._check(verify=set())
+        reached, doubted = list(self._reached.values()), list(self._in_doubt)
+        stored = self._database.run(positions.read)
+        look = self._look = self._look or _Look(self._kafka)
+        try:
+            stored = self._check(look, stored, doubted)
+        except Problem:
+            self._look = None
+            look.close()
+            raise
+        for _ in doubted:
+            self._in_doubt.popleft()
         return any(
             (now := stored.get(then.partition)) is None
             or now.topic_id != then.topic_id
@@ -70,39 +86,66 @@ class LogWatch:
             for then in reached
         )
 
-    def _check(self, verify: set[int]) -> tuple[str, dict[int, Position]]:
-        stored = self._database.run(positions.read)  # First, so that it cannot outrun the ends.
-        topic_id, replicas = self._cluster.describe(NOTICES)
+    def _check(
+        self, look: "_Look", stored: dict[int, Position], doubted: list[Position]
+    ) -> dict[int, Position]:
+        """`stored` is read before the look, so that it cannot outrun the log's ends."""
+        findings = look.judge(stored, doubted)
+        if findings:  # Rereading a long log holds up new money, so be sure.
+            time.sleep(0 if _RECREATED in findings.values() else _SECOND_LOOK_SECONDS)
+            with closing(_Look(self._kafka)) as second:
+                if second.judge(stored, doubted).keys() != findings.keys():
+                    raise KafkaUnavailable("the brokers do not yet agree on the notices topic")
+        new = [start for partition, start in look.starts.items() if partition not in stored]
+        if new:
+            self._database.run(partial(positions.save, positions=new, only_new=True))
+        for partition, finding in findings.items():
+            start = look.starts[partition]
+            self._database.run(partial(_rewind, stored[partition], start, *finding))
+        return self._database.run(positions.read) if new or findings else stored
+
+
+class _Look:
+    """Clients that are given up after any error.
+
+    One that knew the topic before it was recreated may wait for its old leader for ever.
+    """
+
+    def __init__(self, kafka: KafkaSettings) -> None:
+        self._cluster = Cluster(kafka)
+        self._reader = RecordReader(kafka, NOTICES)
+        self.topic_id = ""
+        self.starts: dict[int, Position] = {}
+
+    def judge(self, stored: dict[int, Position], doubted: list[Position]) -> dict[int, Finding]:
+        """What is wrong, by partition."""
+        self.topic_id, replicas = self._cluster.describe(NOTICES)
         partitions = range(len(replicas))
         first = self._cluster.offsets(NOTICES, partitions, end=False)
         end = self._cluster.offsets(NOTICES, partitions, end=True)
-        doubted = [*list(self._in_doubt), *(stored[p] for p in verify if p in stored)]
-        doubts_taken = len(doubted) - len(verify & stored.keys())
-        repaired = False
-        for partition in partitions:
-            start, known = (
-                Position(partition, topic_id, first[partition], None),
-                stored.get(partition),
-            )
-            problem: tuple[AlertKind, str] | None = None
-            if known is None:
-                self._database.run(partial(positions.save, positions=[start], only_new=True))
-                repaired = True
-            elif known.topic_id != topic_id:
-                problem = "log_reread", "was recreated, and is read from its start"
+        self.starts = {p: Position(p, self.topic_id, first[p], None) for p in partitions}
+        findings: dict[int, Finding] = {}
+        for partition in stored.keys() & partitions:
+            known, start = stored[partition], self.starts[partition]
+            if known.topic_id != self.topic_id:
+                findings[partition] = _RECREATED
             elif known.next_offset < start.next_offset:
                 lost = start.next_offset - known.next_offset
-                problem = "log_expiring", f"lost {lost} records before they were applied"
+                findings[partition] = (
+                    "log_expiring",
+                    f"lost {lost} records before they were applied",
+                )
             elif known.next_offset > end[partition] or any(
                 self._differs(p, start, end[partition]) for p in doubted if p.partition == partition
             ):
-                problem = "log_reread", "was cut short, and is read again from its start"
-            if known and problem:
-                self._database.run(partial(_rewind, known, start, *problem))
-                repaired = True
-        for _ in range(doubts_taken):
-            self._in_doubt.popleft()
-        return topic_id, self._database.run(positions.read) if repaired else stored
+                findings[partition] = (
+                    "log_reread",
+                    "was cut short, and is read again from its start",
+                )
+        return findings
+
+    def close(self) -> None:
+        self._reader.close()
 
     def _differs(self, position: Position, start: Position, end: int) -> bool:
         if position.topic_id != start.topic_id or not position.last_hash:

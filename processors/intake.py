@@ -9,6 +9,7 @@ from processors.deliveries import Delivery
 from processors.rules import settling
 from processors.rules.books import Books, Cause, Entry
 from processors.rules.placement import TOP_UP_NEEDS_ID
+from processors.rules.renderings import contradict
 from processors.rules.repeats import MAX_FACTS, breaks_a_pin, say_the_same
 from processors.store.inbox import CONFLICT_MARK, Inbox, Row, decode_reading
 from schemas.alerts import Alert, AlertKind
@@ -111,7 +112,10 @@ def _agree(known: Row, delivery: Delivery) -> bool:
         return True
     if known.reading is None or delivery.reading is None:
         return False
-    return say_the_same(decode_reading(known.reading), delivery.reading)
+    first = decode_reading(known.reading)
+    if {known.origin, delivery.row.origin} == {"webhook", "reconciliation"}:
+        return not contradict(first, delivery.reading)  # They may be of two API versions.
+    return say_the_same(first, delivery.reading)
 
 
 def _conflict(books: Books, inbox: Inbox, delivery: Delivery, problem: str) -> Outcome:
@@ -149,7 +153,7 @@ def _fingerprint(delivery: Delivery) -> str:
 
 
 def _gaps(row: Row, entries: list[Entry]) -> list[Alert]:
-    own = [e for e in entries if e.movement != "fee" and e.payment_id == row.payment_id]
+    own = [e for e in entries if e.movement != "fee" and row.payment_id in (None, e.payment_id)]
     if not own:
         return []
     sums = ", ".join(f"a {entry.movement} of {show(entry.amount, entry.currency)}" for entry in own)

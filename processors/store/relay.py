@@ -1,11 +1,14 @@
 """The relay's side of the outbox: its lease, and the numbered batches that it publishes."""
 
+from hashlib import sha256
+
 from msgspec import Struct
 from sqlalchemy import Connection
 
 from processors.store.database import sql
 
 LEASE_SECONDS = 4
+_LEASE_END = f"now() + '{LEASE_SECONDS} s'"
 _BATCH_EVENTS = 10_000
 
 
@@ -21,15 +24,25 @@ def lease(connection: Connection, owner: str) -> Progress | None:
     """
     row = sql(
         connection,
-        f"UPDATE paidonce.relay SET owner = %(owner)s, leased_until = now() + '{LEASE_SECONDS} s' "
+        f"UPDATE paidonce.relay SET owner = %(owner)s, leased_until = {_LEASE_END} "
         "WHERE owner = %(owner)s OR leased_until <= now() RETURNING sent, is_open",
         owner=owner,
     ).first()
     return Progress(*row) if row else None
 
 
+def renew(connection: Connection, owner: str) -> bool:
+    """Whether the lease is still ours. It never takes back one that was lost or given up."""
+    statement = f"UPDATE paidonce.relay SET leased_until = {_LEASE_END} WHERE owner = %(owner)s"
+    return bool(sql(connection, statement, owner=owner).rowcount)
+
+
 def give_up(connection: Connection, owner: str) -> None:
-    sql(connection, "UPDATE paidonce.relay SET leased_until = now() WHERE owner = %(o)s", o=owner)
+    sql(
+        connection,
+        "UPDATE paidonce.relay SET owner = NULL, leased_until = now() WHERE owner = %(owner)s",
+        owner=owner,
+    )
 
 
 def has_waiting(connection: Connection) -> bool:
@@ -37,6 +50,7 @@ def has_waiting(connection: Connection) -> bool:
 
 
 def mark_sent(connection: Connection, batch: int) -> None:
+    """Only after `lease` has shown, in this transaction, that the batch is the open one."""
     sql(connection, "DELETE FROM paidonce.outbox WHERE batch = %(batch)s", batch=batch)
     sql(connection, "UPDATE paidonce.relay SET sent = %(batch)s, is_open = false", batch=batch)
 
@@ -63,3 +77,14 @@ def open_batch(connection: Connection, batch: int) -> bool:
 def rows_of(connection: Connection, batch: int) -> list[bytes]:
     statement = "SELECT events FROM paidonce.outbox WHERE batch = %(batch)s ORDER BY id"
     return list(sql(connection, statement, batch=batch).scalars())
+
+
+def digest(rows: list[bytes]) -> str:
+    return sha256(b"".join(rows)).hexdigest()[:32]
+
+
+def remembers(connection: Connection, progress: Progress, batch: int, its_digest: str) -> bool:
+    """Whether this database knows of a batch that Kafka holds."""
+    if progress == Progress(batch - 1, is_open=True):
+        return digest(rows_of(connection, batch)) == its_digest
+    return batch <= progress.sent

@@ -1,7 +1,7 @@
 """What subscribers receive: CloudEvents 1.0 in structured JSON, with no personal data.
 
-Amounts are decimal strings in major units. A field may be added; none may be removed, renamed
-or made optional within one schema version.
+Amounts are decimal strings in major units. Within one schema version a type may be added, and a
+field with a default; nothing else may change. `scripts/event-schemas` writes the documents.
 """
 
 from datetime import datetime
@@ -40,6 +40,7 @@ Cause = Annotated[
         "an event id; `order:` and an order id; `decision:` and its id; or `timer`."
     ),
 ]
+Moment = Annotated[datetime, Meta(tz=True)]
 Version = Annotated[int, Meta(ge=1, description="Rises by one with each event of this key.")]
 
 
@@ -94,7 +95,7 @@ class SubscriptionData(Struct, gc=False):
     entitled: bool
     customer: str
     plans: tuple[str, ...]
-    period_end: datetime | None
+    period_end: Moment | None
     cause: Cause
 
 
@@ -115,7 +116,7 @@ class Event(Struct, Generic[D], gc=False):
     id: Annotated[str, Meta(description="The same whenever this change is worked out again.")]
     type: str
     subject: Annotated[str, Meta(description="Also the Kafka key.")]
-    time: datetime
+    time: Annotated[Moment, Meta(description="When paidonce worked it out.")]
     data: D
     source: str = "paidonce"
     specversion: Literal["1.0"] = "1.0"
@@ -138,10 +139,28 @@ TOPICS: dict[type, Topic] = {
     SubscriptionData: "subscriptions",
     AlertData: "alerts",
 }
-TYPES: dict[Topic, tuple[str, ...]] = {
-    "payments": tuple(f"payment.{status}" for status in get_args(PaymentStatus)),
-    "orders": ("order.paid", "order.refunded", "order.reinstated", "order.cancelled"),
-    "accounts": ("account.credited", "account.debited"),
-    "subscriptions": ("subscription.updated", "subscription.ended"),
-    "alerts": ("alert.raised", "alert.resolved"),
+MEANINGS: dict[Topic, dict[str, str]] = {
+    "payments": {
+        f"payment.{status}": f"The payment's status is now {status}, or its totals changed in it."
+        for status in get_args(PaymentStatus)
+    },
+    "orders": {
+        "order.paid": "The order is paid, and its money stands. It comes once: fulfil on this.",
+        "order.refunded": "The order lost its money, by refund, chargeback or reversal.",
+        "order.reinstated": "An order that had lost its money is paid again.",
+        "order.cancelled": "The order was cancelled.",
+    },
+    "accounts": {
+        "account.credited": "Add the amount to the account's balance.",
+        "account.debited": "Take the amount from the account's balance.",
+    },
+    "subscriptions": {
+        "subscription.updated": "The subscription is new, or has changed.",
+        "subscription.ended": "The subscription is over. It comes once.",
+    },
+    "alerts": {
+        "alert.raised": "Something needs a person.",
+        "alert.resolved": "A person resolved the alert, or its cause is gone.",
+    },
 }
+TYPES: dict[Topic, tuple[str, ...]] = {topic: tuple(types) for topic, types in MEANINGS.items()}

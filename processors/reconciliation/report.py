@@ -17,7 +17,7 @@ from processors.rules.books import Entry
 from processors.store.database import DATABASE_ERRORS, Database, describe
 from schemas.events import Movement
 from schemas.money import to_text
-from schemas.names import printable
+from schemas.names import printable, provider_account
 
 Cause = Literal[
     "not_booked",
@@ -100,7 +100,9 @@ class Report:
         self.scratch.close()
 
     def recover(self, entry: Entry) -> None:
-        if entry.movement != "fee":
+        """A refund that was already known, and now follows its payment, is not a sum of its own."""
+        left_us = provider_account(entry.source) in (entry.debit, entry.credit)
+        if entry.movement == "payment" or (left_us and entry.movement != "fee"):
             self.coverage.recovered += 1
             amount = to_text(int(entry.amount), entry.currency)
             self._keep(

@@ -3,7 +3,9 @@ from contextlib import ExitStack
 from datetime import UTC
 from types import SimpleNamespace
 
+import psycopg
 import pytest
+from psycopg.conninfo import conninfo_to_dict
 
 from processors.reconciliation import cursors
 from processors.reconciliation.engine import Plan, reconcile
@@ -87,10 +89,26 @@ class Office:
         )
 
 
+@pytest.fixture(scope="session")
+def one_database(servers):
+    return servers.new_database()
+
+
 @pytest.fixture
-def office_for(stored_desk):
+def office_for(stored_desk, servers, one_database):
+    """Emptying one database takes far less time than making one for each test."""
     with ExitStack() as stack:
-        yield lambda source, **more: Office(stored_desk({"shop": source} | more), stack)
+        yield lambda source, **more: Office(
+            stored_desk({"shop": source} | more, url=one_database), stack
+        )
+    name = conninfo_to_dict(one_database)["dbname"]
+    with psycopg.connect(servers.admin_url, dbname=name) as admin:
+        admin.execute("SET session_replication_role = replica")  # The ledger refuses otherwise.
+        for (table,) in admin.execute(
+            "SELECT tablename FROM pg_tables WHERE schemaname = 'paidonce'"
+        ):
+            if table not in ("alembic_version", "deployment", "relay"):
+                admin.execute(f"DELETE FROM paidonce.{table}")
 
 
 @pytest.fixture

@@ -131,7 +131,7 @@ class Ingress:
 
     def _check_kafka(self) -> None:
         try:
-            self._cluster.require([NOTICES], durable=self._settings.mode == "live")
+            self._cluster.require([NOTICES], durable=self._settings.mode == "live", to="WRITE")
             if not self._ready:  # Connect now, so that the first webhook does not wait for it.
                 self._producer.producer.list_topics(topic_name(self._settings.kafka, NOTICES), 2)
             self._topic_is_safe = self._ready = True

@@ -13,6 +13,6 @@ from transport.topics import NOTICES, Cluster, KafkaUnavailable
 def serve(settings: Settings) -> None:
     Sealer(settings.sealing)  # A missing key is refused here, once, and not in every worker.
     with suppress(KafkaUnavailable):  # Without Kafka it still starts, and answers 503.
-        Cluster(settings.kafka).require([NOTICES], durable=settings.mode == "live")
+        Cluster(settings.kafka).require([NOTICES], durable=settings.mode == "live", to="WRITE")
     own = settings.ingress
     serve_asgi(partial(Ingress, settings), own.host, own.port, own.workers)

@@ -34,7 +34,7 @@ def run(settings: Settings) -> None:
     database = Database(settings, connections=8)
     applier = Applier(settings, database)
     database.check()
-    Cluster(settings.kafka).require([NOTICES], durable=settings.mode == "live")
+    Cluster(settings.kafka).require([NOTICES], durable=settings.mode == "live", to="READ")
 
     for chatty in (__name__, Feed.__module__):  # Faust logs under the names of its subclasses.
         logging.getLogger(chatty).setLevel(logging.WARNING)

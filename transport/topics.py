@@ -18,6 +18,7 @@ from schemas.errors import Problem
 from schemas.events import TYPES
 from schemas.settings import KafkaSettings, Settings
 from transport.clients import client_config, refusal_in
+from transport.durability import safe_config, weakness_of
 
 NOTICES = "notices"
 MARKERS = "relay"
@@ -53,6 +54,9 @@ def problem_with(kafka: KafkaSettings, error: KafkaException, topic: str) -> Pro
     name = topic_name(kafka, topic)
     if cause.code() in (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_TOPIC):
         return TopicMissing(f"Kafka has no topic {name}; run `paidonce migrate`")
+    if cause.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
+        group = f"{kafka.topic_prefix}.readers"
+        return Problem(f"this Kafka user lacks the ACL DESCRIBE on group {group}; grant it")
     if "AUTHORIZATION" in cause.name():
         return Problem(
             f"Kafka refuses this user access to {name} ({cause.name()}); grant the documented ACLs"
@@ -141,19 +145,8 @@ class Cluster:
 
     def weakness(self, topic: str) -> str | None:
         """How this topic could lose a record that it has acknowledged, if it could."""
-        replicas, config = min(self.describe(topic)[1]), self.config(topic)
-        if topic == MARKERS and config["cleanup.policy"] != "compact":
-            return "its last record would expire; set cleanup.policy=compact"
-        if topic != MARKERS and "compact" in config["cleanup.policy"]:
-            return "it is compacted; set cleanup.policy=delete"
-        if replicas == 1:
-            flushes = config["flush.messages"] == "1"
-            return None if flushes else "it has one replica; add replicas, or set flush.messages=1"
-        if int(config["min.insync.replicas"]) < 2:
-            return "one replica may acknowledge alone; set min.insync.replicas=2"
-        if config["unclean.leader.election.enable"] == "true":
-            return "a replica that is behind may lead; set unclean.leader.election.enable=false"
-        return None
+        replicas = min(self.describe(topic)[1])
+        return weakness_of(replicas, self.config(topic), keeps_last=topic == MARKERS)
 
     def require(
         self, topics: Iterable[str], *, durable: bool, to: Literal["READ", "WRITE"] | None = None
@@ -201,9 +194,7 @@ def _create(cluster: Cluster, topics: list[str]) -> None:
         "cleanup.policy": "delete",
         "retention.ms": str(30 * DAY_MS),
         "retention.bytes": "-1",
-        "min.insync.replicas": str(min(2, replicas)),
-        "unclean.leader.election.enable": "false",
-    } | ({"flush.messages": "1"} if replicas == 1 else {})
+    } | safe_config(replicas)
     wanted = {
         topic: NewTopic(
             topic_name(cluster.kafka, topic),

@@ -4,20 +4,20 @@ import click
 import msgspec
 
 from paidonce.commands import directory_option
+from paidonce.commands._terminal import finish, json_option, print_json
+from paidonce.doctor import examine
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 @click.command()
 @directory_option
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(directory: Path, as_json: bool) -> None:
     """Check the settings, secrets, clock, Kafka and Postgres, and list the events to enable.
 
     The exit code is 1 if there is a problem. Warnings leave it 0.
     """
-    from paidonce.doctor import examine
-
     findings = []
     for finding in examine(directory):
         findings.append(finding)
@@ -26,6 +26,5 @@ def command(directory: Path, as_json: bool) -> None:
             click.echo(f"{level} {finding.check:9} {finding.message}")
     is_well = all(finding.level != "problem" for finding in findings)
     if as_json:
-        click.echo(msgspec.json.encode({"ok": is_well, "findings": findings}))
-    if not is_well:
-        raise SystemExit(1)
+        print_json({"ok": is_well, "findings": msgspec.to_builtins(findings)})
+    finish(is_well)

@@ -3,16 +3,15 @@ from pathlib import Path
 
 import click
 
-from paidonce import config
 from paidonce.commands import directory_option
-from schemas.errors import Problem
-from schemas.names import is_name
+from paidonce.commands._operator import ID, deployment_in
+from processors.care import bodies
 
 
 @click.command()
 @directory_option
-@click.argument("source")
-@click.argument("name", metavar="PAYMENT")
+@click.argument("source", type=ID)
+@click.argument("name", type=ID, metavar="PAYMENT")
 @click.option("--event", is_flag=True, help="The id is that of one event, not of a payment.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def command(directory: Path, source: str, name: str, event: bool, yes: bool) -> None:
@@ -21,20 +20,11 @@ def command(directory: Path, source: str, name: str, event: bool, yes: bool) -> 
     Its facts and entries stay, so a redelivery is still a duplicate. The notices can no longer be
     replayed, or shown as evidence in a dispute.
     """
-    from processors.care import bodies
-    from processors.store.database import DATABASE_ERRORS, Database, problem_with
-
-    if not (is_name(source) and is_name(name)):
-        raise Problem("a source and an id are printable text of up to 200 characters")
-    database = Database(config.load(directory, without=("alerts", "api", "sealing", "sources")))
-    database.check()
     what, erase = ("event", bodies.erase_event) if event else ("payment", bodies.erase_payment)
-    if sys.stdin.isatty() and not yes:
-        click.confirm(f"Erase the raw notices of {what} {name} for good?", abort=True)
-    try:
-        done = database.run(lambda connection: erase(connection, source, name))
-    except DATABASE_ERRORS as error:
-        raise problem_with(error) from None
+    with deployment_in(directory) as deployment:
+        if sys.stdin.isatty() and not yes:
+            click.confirm(f"Erase the raw notices of {what} {name} for good?", abort=True)
+        done = deployment.database.run(lambda connection: erase(connection, source, name))
     if not done.events:
         click.echo(f"Source {source} has no {what} {name}. Nothing was erased.", err=True)
         raise SystemExit(1)

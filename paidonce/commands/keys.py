@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from paidonce import config
 from paidonce.commands import directory_option
+from paidonce.commands._operator import deployment_in
 from processors.care import rotation
 from processors.care.rotation import KeyUse
-from processors.store.database import DATABASE_ERRORS, Database, problem_with
+from processors.store.database import Database
 from transport.sealing import Sealer
-from transport.topics import NOTICES, Cluster
+from transport.topics import NOTICES
 
 _PROGRESS_SECONDS = 5
 
@@ -24,17 +24,13 @@ def command(directory: Path, reseal: bool) -> None:
     It reads the whole notices topic and the whole inbox. The exit code is 1 if something is sealed
     with a key that is not in sealing.keys.
     """
-    settings = config.load(directory, without=("alerts", "api", "sources"))
-    sealer, database = Sealer(settings.sealing), Database(settings)
-    database.check()
-    retention_days = Cluster(settings.kafka).retention_days(NOTICES)
-    try:
+    with deployment_in(directory, needs=("kafka", "sealing")) as here:
+        sealer = Sealer(here.settings.sealing)
+        retention_days = here.cluster.retention_days(NOTICES)
         if reseal:
-            _reseal(database, sealer)
+            _reseal(here.database, sealer)
         click.echo("Reading the notices topic and the inbox...", err=True)
-        uses = rotation.uses(database, settings.kafka, sealer)
-    except DATABASE_ERRORS as error:
-        raise problem_with(error) from None
+        uses = rotation.uses(here.database, here.settings.kafka, sealer)
     for use in uses:
         place = f"number {use.position} in" if use.position else "NOT in"
         click.echo(

@@ -40,6 +40,7 @@ def postgres(settings: Settings) -> Iterator[Finding]:
             message = "the user is a superuser; the database's owner is enough"
             findings.append(Finding("postgres", "warning", message))
         findings += [*_keys(connection, settings), _clock(connection), *_roles(connection)]
+    database.engine.dispose()
     yield from findings
 
 

@@ -60,7 +60,7 @@ class Figures(Struct, frozen=True):
     """None while Postgres is down."""
     kafka_is_up: bool
     ingress: Counter[Key] | None
-    """None, and never a false zero, until Postgres has answered once."""
+    """None until it has caught up, since a count that is too low would look like a reset."""
     unapplied: int | None
 
 
@@ -107,11 +107,13 @@ class Gatherer:
             if self._tallied is None:
                 describe_topic = partial(self._tally_log.cluster.describe, TALLIES)
                 return Figures(None, bool(self._kafka.ask(describe_topic)), None, None)
-            unapplied = None
-            if news := self._kafka.ask(partial(self._from_kafka, self._tallied[0])):
-                stretch, unapplied = news
-                self._tallied = stretch.end, self._tallied[1] + stretch.counts()
-            return Figures(stored, bool(news), self._tallied[1], unapplied)
+            place, counts = self._tallied
+            news = self._kafka.ask(partial(self._from_kafka, place))
+            if news is None:
+                return Figures(stored, False, counts, None)
+            stretch, unapplied = news
+            self._tallied = stretch.end, counts + stretch.counts()
+            return Figures(stored, True, self._tallied[1] if stretch.is_all else None, unapplied)
 
     def _from_postgres(self) -> tuple[Stored, Place]:
         with self._database.snapshot() as connection:

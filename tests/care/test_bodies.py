@@ -8,6 +8,8 @@ from paidonce.operations import alerts
 from processors.care import bodies
 from schemas.errors import Problem
 from schemas.moments import SECOND
+from tests.support.command import paidonce
+from tests.support.site import Site
 
 DAY = 86400 * SECOND
 UNREADABLE = {"id": "bad", "type": "payment.settled", "order_id": "A-9", "amount": "many"}
@@ -103,3 +105,16 @@ def test_erasing_an_event_takes_its_conflicting_versions_too(stored_desk):
     desk.database.run(partial(bodies.erase_event, source="gateway", event_id="e1"))
 
     assert with_bodies(desk) == ["e10"]
+
+
+def test_the_command_says_what_it_erased_and_what_it_cannot(servers, stored_desk, tmp_path):
+    site = Site(servers, tmp_path)
+    desk = stored_desk(url=site.table["database"]["url"])
+    desk.send("gateway", payment="pay_1")
+
+    unknown, erased = (paidonce(site, "erase", "gateway", name) for name in ("pay_2", "pay_1"))
+
+    assert (unknown.exit_code, erased.exit_code) == (1, 0)
+    assert "erased from Postgres: 1." in erased.output
+    assert "stays in Kafka until the notices topic's retention ends" in erased.output
+    assert with_bodies(desk) == []

@@ -1,6 +1,8 @@
 """Amounts with decimal commas, thousands marks, currency signs and accountants' minus signs."""
 
 import re
+import unicodedata
+from decimal import Decimal
 from typing import Literal
 
 from schemas import money
@@ -9,11 +11,11 @@ Mark = Literal["point", "comma"]
 
 _SAME = str.maketrans(
     "\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}'\N{ARABIC THOUSANDS SEPARATOR}"
-    "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{ARABIC DECIMAL SEPARATOR}",
-    "--      .",
+    "\N{ARABIC DECIMAL SEPARATOR}",
+    "--   .",
 ) | {zero + digit: ord("0") + digit for zero in (0x660, 0x6F0) for digit in range(10)}
 _PARTS = re.compile(r"([^0-9.,]*)([.,]?[0-9](?:[0-9., ]*[0-9])?)([^0-9]*)")
-_EXPONENT = re.compile(r"[0-9][eE][-+]?[0-9]")
+_EXPONENT = re.compile(r"-?[0-9](?:[.,][0-9]+)?[eE][-+]?[0-9]{1,2}")
 _SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 _SYMBOLS = {
     "$": "ARS AUD BRL CAD CLP COP HKD MXN NZD SGD TWD USD USDC USDT",
@@ -40,9 +42,14 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 _PATTERNS: dict[Mark, re.Pattern[str]] = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 
 
+def _tidy(text: str) -> str:
+    """Normalising turns full-width digits, and every kind of space, into the plain ones."""
+    return unicodedata.normalize("NFKC", text).translate(_SAME)
+
+
 def readings(text: str) -> dict[Mark, str]:
     """The cell's digits as a plain decimal, under each decimal mark that they make sense with."""
-    parts = _PARTS.fullmatch(text.translate(_SAME))
+    parts = _PARTS.fullmatch(_tidy(text))
     found: dict[Mark, str] = {}
     for mark, pattern in _PATTERNS.items():
         if match := parts and pattern.fullmatch(parts[2]):
@@ -53,9 +60,12 @@ def readings(text: str) -> dict[Mark, str]:
 
 def amount(text: str, currency: str, mark: Mark | None) -> int:
     """Raises `ValueError`, with the rest of a sentence that starts with the cell."""
-    if _EXPONENT.search(text):
-        raise ValueError("has an exponent, and may have lost digits; format the column as a number")
-    parts, found = _PARTS.fullmatch(text.translate(_SAME)), readings(text)
+    if _EXPONENT.fullmatch(text):
+        value = Decimal(text.replace(",", "."))
+        if -int(value.as_tuple().exponent) < money.decimals_of(currency):
+            raise ValueError("has an exponent, and may be rounded; format the column as a number")
+        text, mark = f"{value:f}", "point"
+    parts, found = _PARTS.fullmatch(_tidy(text)), readings(text)
     if parts is None or not found:
         raise ValueError("is not an amount; write it like 1234.50")
     if mark is not None and mark not in found:

@@ -31,6 +31,8 @@ from transport.sealing import Sealer
 T = TypeVar("T")
 
 BATCH = 200
+_RANKS = {"answer": 1, "fee": 2}
+"""Events go first, since each dates its own sum and names the webhook that was lost."""
 
 
 def batches(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
@@ -58,7 +60,7 @@ class News:
         self._open = Opener(settings).open
         self._youngest = 0
         self._scratch = report.scratch
-        self._scratch.execute("CREATE TABLE news (subject, is_fee, at, record)")
+        self._scratch.execute("CREATE TABLE news (subject, rank, at, record)")
         self._scratch.execute("CREATE INDEX news_by_subject ON news (subject)")
 
     def offer(self, found: Sequence[Verified], asked_at: int) -> bool:
@@ -72,11 +74,11 @@ class News:
             at = (reading and reading.occurred_at) or asked_at
             subscription = reading and reading.subscription
             subject = row.payment_id or (subscription.id if subscription else row.event_id)
-            is_fee = row.event_type == "fee"
+            rank = _RANKS.get(row.event_type, 0)
             self._scratch.execute(
-                "INSERT INTO news VALUES (?, ?, ?, ?)", (subject, is_fee, at, row.sealed)
+                "INSERT INTO news VALUES (?, ?, ?, ?)", (subject, rank, at, row.sealed)
             )
-            if not is_fee:
+            if row.event_type != "fee":
                 # An answer's time is the payment's, and says nothing of when its webhook left.
                 sent_at = asked_at if row.event_type == "answer" else min(at, asked_at)
                 self._youngest = max(self._youngest, sent_at)
@@ -90,7 +92,7 @@ class News:
         log.drain()
         last_entry = self._database.run(_last_entry)
         rows = self._scratch.execute(
-            "SELECT subject, record FROM news ORDER BY is_fee, at, rowid DESC"
+            "SELECT subject, record FROM news ORDER BY rank, at, rowid DESC"
         )
         for kept in self._sift_again("Storing what is new", batches(rows)):
             log.store((subject, self._sealer.open(d.row.sealed or b"")) for subject, d in kept)
@@ -104,9 +106,7 @@ class News:
 
     def rehearse(self) -> None:
         """Run the rules over the news, a payment's all at once, and save nothing."""
-        rows = self._scratch.execute(
-            "SELECT subject, record FROM news ORDER BY subject, is_fee, at"
-        )
+        rows = self._scratch.execute("SELECT subject, record FROM news ORDER BY subject, rank, at")
         payments = (list(own) for _, own in groupby(rows, lambda row: row[0]))
         chunks = ([row for own in chunk for row in own] for chunk in batches(payments, 50))
         for kept in self._sift_again("Working out what would be booked", chunks):
@@ -139,8 +139,8 @@ class News:
             self._report.progress(step, done, total)
 
     def _awaits(self, payment_id: str) -> bool:
-        query = "SELECT 1 FROM news WHERE subject = ? AND NOT is_fee"
-        return any(self._scratch.execute(query, [payment_id]))
+        query = "SELECT 1 FROM news WHERE subject = ? AND rank < ?"
+        return any(self._scratch.execute(query, [payment_id, _RANKS["fee"]]))
 
 
 def _last_entry(connection: Connection) -> int:

@@ -70,6 +70,8 @@ def test_a_saved_file_reads_like_a_clean_one(rows, content):
         ("0,015", "BTC", "0.015"),
         ("1234.567", "KWD", "1234.567"),
         (".5", "USD", "0.50"),
+        ("1,23450E+03", "USD", "1234.50"),
+        ("\uff11\uff15\uff10\uff10", "JPY", "1500"),
         ("\u0661\u0662\u066b\u0665", "EGP", "12.50"),
     ],
 )

@@ -66,7 +66,7 @@ def _lines(report: Report, zone: tzinfo, repeat_verdict: bool) -> Iterator[str]:
     if repeat_verdict:
         yield f"  {report.summary} {report.next_step}"
     for contest in report.contests:
-        yield f"  Claims to {contest.what}:"
+        yield f"  Claims to {contest.kind} {contest.name}:"
         for claim in contest.claims:
             yield (
                 f"    {claim.standing:9}  {claim.source}:{claim.payment_id}, order "

@@ -18,11 +18,12 @@ _NEWEST = "ORDER BY created_at DESC LIMIT %(limit)s"
 _KEYS = "SELECT payment_id, scope FROM paidonce"
 # The row comparison keeps the planner on the account's index.
 _OF_ACCOUNT = (
-    "{keys}.entries WHERE ({side}, id) < (%(text)s, 9223372036854775807) AND {side} >= %(text)s "
-    "ORDER BY {side} DESC, id DESC LIMIT %(limit)s"
+    "SELECT found.* FROM unnest(%(accounts)s::text[]) name, LATERAL ({keys}.entries "
+    "WHERE ({side}, id) < (name, 9223372036854775807) AND {side} >= name "
+    "ORDER BY {side} DESC, id DESC LIMIT %(limit)s) found"
 )
 _WAYS = (
-    f"{_KEYS}.payments WHERE payment_id = ANY(%(ids)s::text[])",
+    f"{_KEYS}.payments WHERE payment_id = %(text)s",
     f"SELECT found.* FROM unnest(%(orders)s::text[]) name, "
     f"LATERAL ({_KEYS}.payments WHERE order_id = name {_NEWEST}) found",
     f"{_KEYS}.payments WHERE customer = %(text)s {_NEWEST}",
@@ -44,7 +45,11 @@ _ALL_WAYS = " UNION ALL ".join(
 
 
 def payments_for(
-    connection: Connection, text: str, orders: Sequence[Order], events: Iterable[EventView]
+    connection: Connection,
+    text: str,
+    orders: Sequence[Order],
+    events: Iterable[EventView],
+    accounts: list[str],
 ) -> list[Stored]:
     """Newest first. More than `MOST_PAYMENTS` means that there may be others still."""
     keys = {
@@ -53,7 +58,7 @@ def payments_for(
             connection,
             _ALL_WAYS,
             text=text,
-            ids=[text],
+            accounts=accounts,
             orders=list({text, *(order.id for order in orders)}),
             watched=watch_keys([text], [text]),
             claimed=list(_spellings(text)),

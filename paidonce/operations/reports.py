@@ -18,6 +18,7 @@ from processors.rules import claims
 from processors.rules.state import Claim, Payment
 from processors.store.database import sql
 from processors.store.loading import decode_payment
+from schemas.chains import Transfer
 from schemas.facts import Capture
 from schemas.money import to_text
 
@@ -45,7 +46,8 @@ class ClaimView(BaseModel):
 class Contest(BaseModel):
     """A transfer or a reference that more than one payment claims."""
 
-    what: str
+    kind: Literal["transfer", "reference"]
+    name: str
     claims: list[ClaimView]
 
 
@@ -122,8 +124,11 @@ def _contests(connection: Connection, payment: Payment) -> Iterator[Contest]:
         }
         if len(sides) > 1:
             name, _, place = key.partition("\n")
-            what = f"transfer {name} on {place}" if own[0].transfer else f"reference {name}"
-            yield Contest(what=what, claims=[_view(connection, side) for side in sides.values()])
+            yield Contest(
+                kind="transfer" if own[0].transfer else "reference",
+                name=str(Transfer(place, name)) if own[0].transfer else name,
+                claims=[_view(connection, side) for side in sides.values()],
+            )
 
 
 def _view(connection: Connection, claim: Claim) -> ClaimView:

@@ -76,9 +76,11 @@ def _find(deployment: Deployment, text: str, source: str | None, connection: Con
     named = [
         e for e in events.select(connection, condition, **values) if source in (None, e.source)
     ]
+    names = [text, *(customer_account(name, text) for name in deployment.settings.sources)]
+    used = _accounts_in_use(connection, names)
     stored = [
         (payment, at)
-        for payment, at in leads.payments_for(connection, text, own_orders, named)
+        for payment, at in leads.payments_for(connection, text, own_orders, named, used)
         if source in (None, *payment.sources)
     ]
     more, stored = len(stored) > leads.MOST_PAYMENTS, stored[: leads.MOST_PAYMENTS]
@@ -96,8 +98,6 @@ def _find(deployment: Deployment, text: str, source: str | None, connection: Con
     ]
     listed = list({(e.source, e.event_id, e.account): e for e in named + loose}.values())
 
-    names = [text, *(customer_account(name, text) for name in deployment.settings.sources)]
-    used = [accounts.find(connection, name) for name in _accounts_in_use(connection, names)]
     subscribed = [
         own
         for column in ("id", "customer")
@@ -107,6 +107,8 @@ def _find(deployment: Deployment, text: str, source: str | None, connection: Con
     candidates: list[Verdict] = [*in_full]
     if strays := [event for event in listed if (event.source, event.payment_id) not in shown]:
         candidates.append(verdicts.of_events(strays))
+        if not named and not any(event.payment_id == text for event in strays):
+            candidates[-1].next_step += " It matches only by a value in its body."
     if subscribed and not candidates:
         summary = f"Subscription {subscribed[0].id} is {subscribed[0].status}."
         step = "Search for its customer to see their payments."
@@ -125,7 +127,7 @@ def _find(deployment: Deployment, text: str, source: str | None, connection: Con
         more=more,
         orders=[orders.view(order) for order in own_orders],
         events=listed,
-        accounts=used,
+        accounts=[accounts.find(connection, name) for name in used],
         subscriptions=subscribed,
     )
 

@@ -40,7 +40,8 @@ _WHY_HELD = {
     "overpaid": "the buyer paid more than the order's amount",
     "unknown_order": "no order is registered for it",
 }
-_HELD_SUM = re.compile(r"\S+ \S+ is held\. ")
+_OPENING = re.compile(r"^(\S+ \S+ is held|Payment .* claims .*, which payment .* owns)\. ")
+"""The start of an alert's message, which a verdict's summary has said already."""
 
 
 class Verdict(BaseModel):
@@ -124,7 +125,7 @@ def _held(payment: Payment, held: dict[str, int], rest: str) -> Verdict:
         verdict="held",
         reason=concern.kind,
         summary=f"{sums} is held, because {why}.{rest}",
-        next_step=_HELD_SUM.sub("", concern.message, count=1),
+        next_step=_OPENING.sub("", concern.message),
     )
 
 
@@ -136,7 +137,7 @@ def _nothing_booked(payment: Payment) -> Verdict:
             reason="double_credit",
             summary=f"Nothing is booked, because payment {rival.source}:{rival.payment_id} "
             "already brought this money.",
-            next_step=concern.message if concern else NOTHING_TO_DO,
+            next_step=_OPENING.sub("", concern.message) if concern else NOTHING_TO_DO,
         )
     if concern := _first(_concerns(payment, "unknown_order", "amount_mismatch")):
         return Verdict(
@@ -203,6 +204,6 @@ def never_received(text: str, order: Order | None, parked: bool, refused: bool) 
         verdict="never_received",
         summary=f"Order {order.id} is {order.status}, and no payment was reported for it."
         if order
-        else f"No order, payment, event, customer, account or confirmed transfer is {text}.",
+        else f"No order, payment, event, customer, account or confirmed transfer has the id {text}.",
         next_step=" ".join(steps),
     )

@@ -1,0 +1,85 @@
+"""`paidonce orders import`: all of a file's orders, or none."""
+
+import pytest
+
+from paidonce.operations import imports
+from tests.operating.office import ask, put, run
+from tests.rules.notices import intent
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "orders.csv").write_bytes(text.encode())
+        return tmp_path / "orders.csv"
+
+    return save
+
+
+def test_a_spreadsheets_own_file_registers_its_orders_and_credits_waiting_money(desk, saved):
+    put(desk, intent(123450, currency="eur"))
+    file = saved(
+        "\ufeffOpen orders\r\n\r\nID;Amount;Currency;Account;Provider Ref;Note\r\n"
+        "A;1.234,50;eur;user:7;;x\r\n;;;;;\r\n007;;USD;;;\r\nC;5;JPY;;pi_9;\r\nC;5;JPY;;pi_9;\r\n"
+    )
+    read = ask(desk, "orders", "import", file, "--dry-run")["orders"]
+    assert [
+        (o["id"], o["amount"], o["currency"], o["account"], o["provider_ref"]) for o in read
+    ] == [
+        ("A", "1234.50", "EUR", "user:7", None),
+        ("007", None, "USD", "sales", None),
+        ("C", "5", "JPY", "sales", "pi_9"),
+    ]
+    assert desk.order("A") is None
+
+    for _ in range(2):
+        result = run(desk, "orders", "import", file)
+        desk.run_work()
+        assert "Orders registered: 3. Top-ups" in result.stdout
+        assert "not read: Note" in result.stderr
+        assert desk.balance("user:7") == {"EUR": "1234.50"}
+
+
+def test_each_bad_row_is_named_and_nothing_is_imported(desk, saved, monkeypatch):
+    monkeypatch.setattr(imports, "_AT_ONCE", 1)
+    desk.register("A", "50.00")
+    desk.register("gone", "50.00")
+    desk.cancel("gone")
+    put(desk, intent())
+    rows = {
+        "good,USD,5.00,,": None,
+        "A,USD,60.00,,": "is paid",
+        "b,USD,five,,": "five",
+        "c,ZZZ,5.00,,": "currency",
+        ",USD,5.00,,": "id is empty",
+        "d,USD,-5.00,,": "more than zero",
+        "e,USD,5.00,held,": "paidonce's own",
+        "f,USD,5.00,,elsewhere": "no source elsewhere",
+        "good,USD,6.00,,": "also on line 2",
+        "1.23457E+11,USD,5.00,,": "rounded",
+        "cut off,USD": "ends before its amount",
+        "gone,USD,60.00,,": "is cancelled",
+    }
+    file = saved("\n".join(["id,currency,amount,account,source", *rows]))
+
+    bad = ask(desk, "orders", "import", file, exits=1)["bad_rows"]
+    expected = [(line, said) for line, said in enumerate(rows.values(), 2) if said]
+    for message, (line, said) in zip(bad, expected, strict=True):
+        assert (message.startswith(f"line {line}"), said in message) == (True, True), message
+    assert "Nothing was imported" in run(desk, "orders", "import", file, exits=1).stderr
+    assert desk.order("good") is None
+
+
+def test_a_file_that_cannot_be_used_is_refused_whole(desk, saved, monkeypatch):
+    assert (
+        "no column 'amount'"
+        in run(desk, "orders", "import", saved("id,currency\nA,USD"), exits=2).stderr
+    )
+    assert (
+        "cannot read" in run(desk, "orders", "import", desk.folder / "missing.csv", exits=2).stderr
+    )
+    run(desk, "orders", "import", saved("id,amount,currency\n"), exits=1)
+    monkeypatch.setattr(imports, "MOST_ROWS", 1)
+    file = saved("id,amount,currency\nA,1,USD\nB,1,USD")
+    assert "split it" in run(desk, "orders", "import", file, exits=2).stderr
+    assert desk.order("A") is None

@@ -1,0 +1,241 @@
+"""One search says where the money is."""
+
+import pytest
+
+from paidonce.operations import Invalid, leads, payments, reports, search
+from tests.operating.office import put
+from tests.rules.notices import (
+    dispute,
+    generic,
+    intent,
+    invoice,
+    invoice_payment,
+    refund,
+    session,
+    subscription,
+    transfer,
+    tx,
+)
+
+
+def find(desk, text):
+    return search.find(desk.deployment, text)
+
+
+def test_each_fate_of_a_payment_has_its_verdict(desk):
+    stories = {
+        "unpaid": ([], "never_received", None, "Order unpaid is open"),
+        "parked": (
+            [generic("settled", 50, "p1", "parked")],
+            "parked",
+            "unreadable_event",
+            "JSON number",
+        ),
+        "pending": (
+            [generic("pending", "50", "p2", "pending")],
+            "pending",
+            None,
+            "No money is booked",
+        ),
+        "failed": ([generic("failed", "50", "p3", "failed")], "failed", None, "No money came"),
+        "short": (
+            [generic("settled", "45", "p4", "short")],
+            "held",
+            "amount_mismatch",
+            "45.00 USD is held",
+        ),
+        "paid": (
+            [intent(pi="p5", order="paid")],
+            "credited",
+            None,
+            "50.00 USD is credited to sales",
+        ),
+        "part": (
+            [intent(pi="p6", order="part"), refund(2000, pi="p6")],
+            "credited",
+            None,
+            "30.00 USD is credited",
+        ),
+        "back": (
+            [intent(pi="p7", order="back"), refund(5000, pi="p7")],
+            "reversed",
+            None,
+            "50.00 USD was refunded",
+        ),
+        "lost": (
+            [intent(pi="p8", order="lost"), dispute("closed", "lost", pi="p8")],
+            "reversed",
+            None,
+            "dispute",
+        ),
+        "twice": (
+            [intent(pi=pi, order="twice") for pi in "ab"],
+            "held",
+            "order_paid_twice",
+            "already paid",
+        ),
+        "retried": (
+            [generic("settled", "50", "p9", "retried"), generic("failed", "50", "p10", "retried")],
+            "credited",
+            None,
+            "for order retried",
+        ),
+        "stuck": (
+            [generic("pending", "50", "p11", "stuck"), generic("settled", 50, "p11", "stuck")],
+            "parked",
+            "unreadable_event",
+            "nothing is booked",
+        ),
+    }
+    for order, (notices, *_) in stories.items():
+        desk.register(order, "50.00")
+        put(desk, *notices)
+
+    for order, (_, verdict, reason, said) in stories.items():
+        found = find(desk, order)
+        assert (found.verdict, found.reason, said in found.summary) == (verdict, reason, True), (
+            found
+        )
+        assert found.orders[0].id == order
+        assert (found.next_step == "Nothing to do.") == (verdict in ("credited", "reversed")), order
+
+
+def test_early_money_is_held_with_its_reason_before_any_alert(desk):
+    put(desk, intent())
+    found = find(desk, "A")
+    assert (found.verdict, found.reason, desk.alerts()) == ("held", "unknown_order", [])
+    assert found.next_step == "Order A is not registered. Register it to credit it."
+
+
+def test_an_event_of_the_other_mode_is_shown_as_ignored(desk):
+    put(desk, intent(live=True))
+    found = find(desk, "pi_1")
+    assert (found.verdict, "a live event" in found.summary) == ("ignored", True)
+
+
+def test_a_parked_refund_qualifies_a_credit(desk):
+    desk.register("A", "50.00")
+    put(desk, generic("settled", "50"), generic("refunded", "50").under("no refund id"))
+    found = find(desk, "A")
+    assert found.verdict == "credited"
+    assert found.next_step == "Event no refund id is parked, and may change this."
+
+
+def test_a_payment_is_found_by_everything_that_names_it(desk):
+    desk.register("A", "50.00", account="user:7")
+    desk.register("by ref", "50.00", provider_ref="cs_pi_2")
+    desk.register("coins", "1", "BTC")
+    desk.register("wallet", None)
+    put(
+        desk,
+        intent(customer="cus_9").under("evt_1"),
+        session(pi="pi_2", order=None),
+        session(pi="pi_3", order=None),
+        invoice(), invoice_payment("pi_4"), intent(pi="pi_4", order=None),
+        transfer("1", "t1", 3, "pay_1", "coins", reference="bank 9"),
+        transfer("2", "t2", 0, "pay_2", "coins", chain="ethereum", currency="ETH"),
+    )  # fmt: skip
+    desk.register("also", "50.00")
+    put(desk, transfer("3", "t3", 0, "pay_3", "over"))
+    desk.register("over", "1", "BTC")
+    desk.decide("gateway", "pay_3", order_id="wallet")
+    ways = {
+        "pi_1": ["A", "pi_1", " pi_1\t", "shop:pi_1", "evt_1", "cus_9", "user:7"],
+        "pi_2": ["by ref", "cs_pi_2"],
+        "pi_3": ["cs_pi_3"],
+        "pi_4": ["in_1", "customer:shop:cus_1"],
+        "pay_1": [tx("t1"), tx("t1").upper(), f"0x{tx('t1')}", f"{tx('t1')}:3", "bank 9"],
+        "pay_2": [tx("t2"), f"0x{tx('t2').upper()}"],
+        "pay_3": ["wallet"],
+    }
+    for payment, texts in ways.items():
+        for text in texts:
+            assert [report.id for report in find(desk, text).payments] == [payment], text
+    assert find(desk, "user:7").accounts[0].balances == {"USD": "50.00"}
+    for text in ("gateway:pi_1", "pi_", "%", "user:", "bank", tx("t9")):
+        assert find(desk, text).verdict == "never_received", text
+
+
+def test_a_customer_is_found_with_their_subscription_and_payments(desk):
+    put(desk, subscription("active"), invoice(), invoice_payment(), intent(order=None))
+    found = find(desk, "cus_1")
+    assert [own.id for own in found.subscriptions] == ["sub_1"]
+    assert found.summary == "50.00 USD is credited to customer:shop:cus_1."
+    assert find(desk, "sub_1").summary == "Subscription sub_1 is active."
+
+
+def test_a_double_credit_shows_both_claims_from_either_side(desk):
+    desk.register("A", "1", "BTC")
+    desk.register("B", "1", "BTC")
+    put(desk, transfer("1"), transfer("0.9", payment="pay_2", order="B").to("wallet"))
+    put(desk, transfer("5", index=1, payment="another output", order="C"))
+
+    assert (find(desk, "B").verdict, find(desk, "A").verdict) == ("duplicate", "credited")
+    for order in "AB":
+        [contest] = find(desk, order).payments[0].contests
+        assert [(c.source, c.order_id, c.amount, c.standing) for c in contest.claims] == [
+            ("gateway", "A", "1", "owner"),
+            ("wallet", "B", "0.9", "duplicate"),
+        ]
+    assert find(desk, "C").payments[0].contests == []
+
+    desk.decide("wallet", "pay_2", "reassign")
+    assert (find(desk, "A").verdict, find(desk, "B").verdict) == ("duplicate", "held")
+    loser = find(desk, "A").payments[0]
+    assert [len(step.entries) for step in loser.timeline if step.entries] == [1, 1]
+
+
+def test_the_timeline_has_each_entry_and_event_under_its_cause(desk):
+    put(desk, *[generic("settled", "45").under("e1")] * 2)
+    desk.register("A", "50.00")
+    desk.register("A", "45.00")
+    desk.replay("gateway", "e1")
+
+    steps = reports.get(desk.deployment, "gateway", "pay_1").timeline
+    told = {
+        step.title: ([(e.debit, e.credit) for e in step.entries], step.published) for step in steps
+    }
+    assert told == {
+        "Webhook: payment.settled": ([("provider:gateway", "held")], ["payment.paid"]),
+        "Order A registered": ([], []),
+        "Alert raised: amount_mismatch": ([], ["alert.raised"]),
+        "Settled again after a change to order A": (
+            [("held", "sales")],
+            ["account.credited", "order.paid"],
+        ),
+        "Alert resolved: amount_mismatch": ([], ["alert.resolved"]),
+        "Event e1 replayed by tests": ([], []),
+    }
+    assert [step.at for step in steps] == sorted(step.at for step in steps)
+    [notice] = [step for step in steps if step.event]
+    assert notice.facts == ["for order A", "captured 45.00 USD in total"]
+    assert notice.event.deliveries == 2
+
+
+def test_a_decision_that_waits_for_a_processor_is_shown(desk):
+    put(desk, intent())
+    payments.decide(desk.deployment, "shop", "pi_1", "returned", by="Finance", reason="wired back")
+    assert "queued" in [step.kind for step in find(desk, "pi_1").payments[0].timeline]
+    desk.run_work()
+    found = find(desk, "pi_1")
+    assert (found.verdict, "returned outside" in found.summary) == ("reversed", True)
+
+
+def test_a_search_is_bounded_says_so_and_puts_trouble_first(desk, monkeypatch):
+    monkeypatch.setattr(leads, "MOST_PAYMENTS", 6)
+    desk.register("A", None)
+    put(
+        desk,
+        *(generic("settled", "1", f"p{n}", currency="EUR" if n == 4 else "USD") for n in range(9)),
+    )
+    found = find(desk, "A")
+    assert (found.verdict, found.more) == ("held", True)
+    assert [p.id for p in found.payments + found.other_payments] == [
+        f"p{n}" for n in (4, 8, 7, 6, 5, 3)
+    ]
+
+
+@pytest.mark.parametrize("text", ["", "  ", "a\0b", "\udcff", "x" * 301])
+def test_text_that_can_be_no_id_is_refused(text):
+    with pytest.raises(Invalid):
+        search.find(None, text)

@@ -98,10 +98,12 @@ class News:
             log.store((subject, self._sealer.open(d.row.sealed or b"")) for subject, d in kept)
         self._report.progress("Waiting for the processors", 0, None)
         log.drain()
-        source = self._provider.source
-        while found := self._database.run(partial(_booked_after, source=source, after=last_entry)):
+        booked_after = partial(_booked_after, scope=self._provider.scope)
+        while found := self._database.run(partial(booked_after, after=last_entry)):
             for _, entry in found:
-                self._report.recover(entry)
+                # A payment is booked under the source that reported it first.
+                if entry.source == self._provider.source or self._awaits(entry.payment_id):
+                    self._report.recover(entry)
             last_entry = found[-1][0]
 
     def rehearse(self) -> None:
@@ -147,13 +149,13 @@ def _last_entry(connection: Connection) -> int:
     return int(sql(connection, "SELECT coalesce(max(id), 0) FROM paidonce.entries").scalar_one())
 
 
-def _booked_after(connection: Connection, source: str, after: int) -> list[tuple[int, Entry]]:
+def _booked_after(connection: Connection, scope: str, after: int) -> list[tuple[int, Entry]]:
     rows = sql(
         connection,
         f"SELECT id, {', '.join(Entry.__struct_fields__)} FROM paidonce.entries "
         "WHERE id > %(after)s AND starts_with(cause, 'reconciliation:') "
-        "AND source = %(source)s ORDER BY id LIMIT 1000",
-        source=source,
+        "AND scope = %(scope)s ORDER BY id LIMIT 1000",
+        scope=scope,
         after=after,
     )
     return [(row[0], Entry(*row[1:])) for row in rows]

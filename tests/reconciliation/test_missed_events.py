@@ -128,6 +128,10 @@ def test_an_event_that_another_endpoint_of_the_account_got_is_no_gap(stripe, off
     assert office.reconcile().outcome == "clean"
     assert office.desk.alerts() == []
 
+    stripe.refund("A", 500)
+    run = office.reconcile()
+    assert (run.recovered, run.causes) == ([("pi_A", "refund", "5.00")], [])
+
 
 def test_money_from_before_the_source_was_first_seen_needs_since(stripe, office, desk):
     desk.register("old", "19.99")

@@ -154,3 +154,14 @@ def test_what_cannot_be_checked_exits_with_2_and_names_the_cause(command):
     ]:
         result = command(content, *options)
         assert (result.exit_code, words in result.output) == (2, True), result.output
+
+
+def test_progress_shows_on_a_terminal_and_stays_out_of_the_json(command, monkeypatch):
+    assert command(CLEAN, "--json").stderr == ""
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+
+    result = command(CLEAN, "--json")
+
+    assert "shop: Comparing payments" in result.stderr
+    assert report(result)["outcome"] == "clean"

@@ -67,6 +67,9 @@ _CHAINS = {
     for chain, names in (_MAIN_NETWORKS | _TEST_NETWORKS).items()
     for name in (chain, *names.split())
 }
+_COMMON_NAMES = {
+    chain: names.split()[0] for chain, names in (_MAIN_NETWORKS | _TEST_NETWORKS).items() if names
+}
 
 _BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 _HEX_HASH = re.compile(r"(?:0x)?([0-9a-f]{64})(?:[:-]([0-9]{1,9}))?")
@@ -102,7 +105,7 @@ class Transfer(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def __str__(self) -> str:
         output = "" if self.index is None else f":{self.index}"
-        return f"{self.hash}{output} on {self.chain}"
+        return f"{self.hash}{output} on {_COMMON_NAMES.get(self.chain, self.chain)}"
 
 
 def chain_id(name: str) -> str:

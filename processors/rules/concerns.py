@@ -50,7 +50,7 @@ def about_facts(
             f"The payment is credited to order {destination.order.id}, and also names "
             f"{' and '.join(destination.others)}. Check which one the buyer paid for.",
         )
-    if payment.claims:
+    if any(payment.claims.values()):
         _double_credits(payment, receipts, sums, found)
     for currency, own in sums.items():
         if own.refunded or own.disputed:

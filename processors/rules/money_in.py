@@ -98,13 +98,29 @@ def _may_add_up(facts: Facts, totals: Sequence[Captured], parts: Sequence[Captur
 def _each_once(parts: Sequence[Capture], concerns: Concerns) -> list[Capture]:
     """Merge the reports of one capture or transfer. The most exact report stands for them all."""
     groups: dict[tuple[str, str], list[Capture]] = {}
-    for part in sorted(parts, key=_most_exact_first):
-        name = f"{part.transfer.chain} {part.transfer.hash}" if part.transfer else part.id
-        kept = groups.setdefault((name, part.currency), [])
-        twins = [place for place, other in enumerate(kept) if is_twin(part, other)]
+    for part in parts:
+        name = part.transfer.hash if part.transfer else part.id
+        groups.setdefault((name, part.currency), []).append(part)
+    return [
+        part
+        for (name, _), reports in sorted(groups.items())
+        for part in (_merge(name, reports, concerns) if len(reports) > 1 else reports)
+    ]
+
+
+def _merge(name: str, reports: list[Capture], concerns: Concerns) -> list[Capture]:
+    kept: list[Capture] = []
+    places_by_index: dict[int | None, list[int]] = {}
+    for part in sorted(reports, key=_most_exact_first):
+        # Two indexes are two transfers, so a large batch need not be compared pair by pair.
+        index = part.transfer.index if part.transfer else None
+        same_index = places_by_index.setdefault(index, [])
+        places = range(len(kept)) if index is None else same_index
+        twins = [place for place in places if _is_twin(part, kept[place])]
         for place in twins:
             kept[place] = replace(kept[place], at=max(kept[place].at, part.at))
         if not twins:
+            same_index.append(len(kept))
             kept.append(part)
         elif part.amount not in (sum(kept[i].amount for i in twins), kept[twins[0]].amount):
             concerns[f"two amounts {name}"] = Concern(
@@ -112,7 +128,7 @@ def _each_once(parts: Sequence[Capture], concerns: Concerns) -> list[Capture]:
                 f"{name} was reported with two amounts and is counted once. "
                 "Check at the provider what really arrived.",
             )
-    return [part for kept in groups.values() for part in kept]
+    return kept
 
 
 def _most_exact_first(part: Capture) -> tuple[object, ...]:
@@ -121,7 +137,7 @@ def _most_exact_first(part: Capture) -> tuple[object, ...]:
     return vague, -part.amount, part.id, part.reference is None, part.reference or ""
 
 
-def is_twin(a: Capture, b: Capture) -> bool:
+def _is_twin(a: Capture, b: Capture) -> bool:
     """Within one payment, what may be the same transfer is the same transfer."""
     if a.transfer and b.transfer:
         return claims.compare(a.transfer, b.transfer, (a.currency, b.currency), True) != "different"

@@ -6,8 +6,11 @@ from msgspec.structs import replace
 
 from schemas.facts import Capture, Captured, Fact, Pin, Reading, Reorg
 
-MAX_FACTS = 2000
-"""Per payment. Settling reads them all, so this bounds the work that one notice can cause."""
+MAX_FACTS = 500
+"""Per payment. Settling reads them all, so this bounds the work that one notice can cause.
+
+A full batch of notices about such a payment must fit in the time that a transaction may idle.
+"""
 
 
 def say_the_same(first: Reading, second: Reading) -> bool:

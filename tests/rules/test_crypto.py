@@ -4,6 +4,7 @@ import base64
 
 import pytest
 
+from processors.rules.repeats import MAX_FACTS
 from tests.rules.cases import (
     OPEN,
     PAID,
@@ -271,7 +272,7 @@ def test_a_double_credit_says_who_owns_it_who_claimed_it_and_what_to_do():
         Desk(SOURCES), COIN, transfer("1"), transfer("1", payment="pay_2", order="B").to("other")
     )
     [alert] = desk.alerts()
-    assert f"other:pay_2 claims transfer {HASH}:0" in alert.message
+    assert f"other:pay_2 claims transfer {HASH}:0 on bitcoin" in alert.message
     assert "gateway:pay_1 owns" in alert.message and "reassign" in alert.message
 
 
@@ -345,7 +346,7 @@ DOUBLE = ["double_credit"]
     Case(
         "a payment that loses its credit has no order to prefer",
         [transfer("1", order="B")], OWNED, OPEN, alerts=DOUBLE,
-        given=[*FIRST, COIN, transfer("1", "")],
+        given=[*FIRST, WALLET, transfer("1", "")],
     ),
 )  # fmt: skip
 def test_contested_money(case, check):
@@ -357,3 +358,10 @@ def test_a_batch_pays_many_people_and_each_output_once():
     steps = [transfer("1", index=index, payment=name) for name, index in claims]
     for desk in every_order(steps, given=[WALLET]):
         assert (balances(desk), desk.alert_kinds()) == ({"wallet": "3 BTC"}, DOUBLE * 2)
+
+
+def test_a_payment_with_too_many_transfers_parks_the_rest_and_keeps_what_it_has():
+    desk = play(Desk(SOURCES), WALLET, *(transfer("1", index=n) for n in range(MAX_FACTS)))
+    assert balances(desk) == {"wallet": f"{MAX_FACTS - 1} BTC"}  # One fact names the order.
+    [alert] = desk.alerts()
+    assert alert.kind == "unreadable_event" and f"more than {MAX_FACTS} facts" in alert.message

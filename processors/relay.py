@@ -148,7 +148,8 @@ def _report(connection: Connection, alert_id: str, message: str) -> None:
 def run(settings: Settings) -> None:
     database, cluster = Database(settings), Cluster(settings.kafka)
     database.check()
-    cluster.require([*TYPES, MARKERS], durable=settings.mode == "live")
+    cluster.require([*TYPES, MARKERS], durable=settings.mode == "live", to="WRITE")
+    cluster.require([MARKERS], durable=False, to="READ")
     relay, stopping = Relay(settings, database), threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())

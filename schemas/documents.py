@@ -52,9 +52,8 @@ def _schema(data_type: type, topic: Topic, kind: str) -> Json:
 
 def _object(struct: type) -> Json:
     _, components = msgspec.json.schema_components([struct])
-    schema: Json
     [schema] = components.values()
-    return schema
+    return dict(schema)
 
 
 def _asyncapi() -> Json:

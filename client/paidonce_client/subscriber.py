@@ -26,6 +26,7 @@ TOPICS = ("payments", "orders", "accounts", "subscriptions", "alerts")
 _POLL_SECONDS = 0.1
 _TIMEOUT_SECONDS = 10
 _DEFAULTS = {
+    "logger": log.getChild("kafka"),
     "auto.offset.reset": "error",  # Either other choice skips expired events without a word.
     "session.timeout.ms": 10_000,
     "auto.commit.interval.ms": 1000,
@@ -85,7 +86,7 @@ class Subscriber:
             raise ValueError(f"{fixed[0]} cannot be set: the guarantees rest on it")
         self._topics = [f"{prefix}.{name}" for name in names]
         own = {"bootstrap.servers": brokers, "group.id": group}
-        self._config = {**_DEFAULTS, "logger": log, **(config or {}), **own, **_FIXED}
+        self._config = {**_DEFAULTS, **(config or {}), **own, **_FIXED}
         self._on_failure = on_failure
         self._retry_seconds = first_retry_seconds, longest_retry_seconds
         self._stopping = threading.Event()

@@ -1,12 +1,14 @@
 """The documents under docs/events are current, and no change breaks what they promise."""
 
 import json
+import re
 import runpy
 import shutil
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
+import jsonschema
 import msgspec
 import pytest
 from msgspec import Meta
@@ -36,6 +38,16 @@ def test_no_change_breaks_a_subscriber():
 
 def test_the_documents_are_current():
     assert on_disk() == made.documents(), "run .venv/bin/python scripts/event-schemas"
+
+
+def test_the_manual_names_each_type_and_field_and_shows_a_valid_event():
+    manual = (ROOT / "docs" / "consuming.md").read_text("utf-8")
+    for data, topic in events.TOPICS.items():
+        [row] = re.findall(rf"^\| `paidonce\.{topic}` (.*)", manual, re.MULTILINE)
+        assert re.findall("`(.*?)`", row) == [*events.TYPES[topic], *data.__struct_fields__]
+
+    [example] = map(json.loads, re.findall("```json(.*?)```", manual, re.DOTALL))
+    jsonschema.validate(example, on_disk()[f"{made.FOLDER}/{example['type']}.json"])
 
 
 def plant(monkeypatch, **changed):

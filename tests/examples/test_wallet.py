@@ -103,7 +103,7 @@ def test_the_wallet_equals_the_ledger_after_kills_and_rewinds(outlet, database, 
     for life in range(4):
         outlet.pay("bob", 10, "0.01")
         outlet.publish()
-        wallet, before = start(), handled()
+        before, wallet = handled(), start()
         eventually(lambda before=before: handled() > before, explain=launch.log)
         if life % 2:  # Between recording an event's id and adding its amount.
             with database.transaction():

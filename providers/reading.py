@@ -72,7 +72,7 @@ def _checks_of(kind: type) -> list[tuple[str, Callable[[Any], None]]]:
             **dict.fromkeys(_NAMES, _name),
             **dict.fromkeys(() if kind in (Fee, DisputeMove) else _AMOUNTS, _amount),
             **dict.fromkeys(_TIMES, _time),
-            **dict.fromkeys(("plans", "previous_plans"), _names),
+            **dict.fromkeys(("plans", "previous_plans", "order_ids", "provider_refs"), _names),
         }
         fields = getattr(kind, "__struct_fields__", ())
         _checks[kind] = [(field, by_field[field]) for field in fields if field in by_field]

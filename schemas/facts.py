@@ -164,6 +164,13 @@ class KnownAs(_Fact, frozen=True):
     ref: str
 
 
+class CouldBeFor(_Fact, frozen=True):
+    """Its signed fields are joined with nothing between. Cut elsewhere, they name these orders."""
+
+    order_ids: tuple[str, ...] = ()
+    provider_refs: tuple[str, ...] = ()
+
+
 class Price(_Fact, frozen=True):
     """Paying `due` settles a price of `amount`: with tax added, after credit, or in a coin."""
 
@@ -244,6 +251,7 @@ Fact = (
     | NamesOrder
     | NoPaymentId
     | KnownAs
+    | CouldBeFor
     | Price
     | Customer
     | Billed

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from processors.rules.books import Books
 from processors.rules.state import Facts, Order, Payment
-from schemas.facts import Billed, Customer, Fact, KnownAs, NamesOrder
+from schemas.facts import Billed, CouldBeFor, Customer, Fact, KnownAs, NamesOrder
 
 
 def order_keys(payment_id: str, facts: Iterable[Fact]) -> tuple[list[str], list[str]]:
@@ -19,6 +19,26 @@ def order_keys(payment_id: str, facts: Iterable[Fact]) -> tuple[list[str], list[
         elif type(fact) is KnownAs:
             refs.append(fact.ref)
     return named, refs
+
+
+def also_fits(books: Books, payment: Payment, facts: Facts, order: Order) -> list[str]:
+    """The open orders of the same price that a buyer may have cut this signature out of."""
+    others = []
+    for fact in facts.of(CouldBeFor):
+        if order.provider_ref is None:  # Otherwise two neighbouring fields agree with the order.
+            others += [books.orders[name] for name in fact.order_ids if name in books.orders]
+        others += [
+            other for ref in fact.provider_refs for other in books.orders_by_ref.get(ref, ())
+        ]
+    return sorted(
+        {
+            other.id
+            for other in others
+            if (other.status, other.currency) == ("open", order.currency)
+            and (other.amount == order.amount or None in (other.amount, order.amount))
+            and other.source in (None, *payment.sources)
+        }
+    )
 
 
 class Destination:

@@ -1,10 +1,10 @@
 """Whose money it is. The merchant's own record decides, and what it does not explain is held."""
 
 from processors.rules.books import Books
-from processors.rules.destination import Destination
+from processors.rules.destination import Destination, also_fits
 from processors.rules.money_in import Receipts
 from processors.rules.state import Concern, Credit, Facts, Order, Payer, Payment, Sums
-from schemas.facts import Answer, Hold, KnownAs, NoPaymentId, Price, Question
+from schemas.facts import Answer, CouldBeFor, Hold, KnownAs, NoPaymentId, Price, Question
 from schemas.money import show
 from schemas.names import customer_account
 
@@ -95,6 +95,14 @@ def _place(
         fact.ref == order.provider_ref for fact in facts.of(KnownAs)
     ):
         return _mismatch(amount, currency, f"Order {order.id} is for {order.provider_ref}.")
+    if CouldBeFor in facts and not payment.credits:
+        payment.also_fits = payment.also_fits or also_fits(books, payment, facts, order)
+        if payment.also_fits:
+            problem = (
+                f"It names order {order.id}, and its signature also fits "
+                f"{' and '.join(payment.also_fits)}. Look it up at the provider, and release it."
+            )
+            return Concern("order_conflict", f"{_held(amount, currency)} {problem}")
     if order.amount is None:
         return _top_up(payment, facts, order, amount, currency)
 

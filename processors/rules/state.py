@@ -128,6 +128,8 @@ class Payment(Struct, omit_defaults=True):
     booked: list[Booked] = field(default_factory=list)
     concerns: Concerns = field(default_factory=dict)
     alerts_raised: int = 0
+    also_fits: list[str] = field(default_factory=list)
+    """Other orders that its signature fitted when it came. Only a person can then place it."""
     # The rest is worked out from the above, and kept for readers and to tell what changed.
     version: int = 0
     status: PaymentStatus = "pending"

@@ -13,7 +13,7 @@ from processors.rules.destination import order_keys
 from processors.rules.state import Claim, Invoice, Key, Payment, Subscription
 from processors.store import orders
 from processors.store.database import sql
-from schemas.facts import Billed, Fact, Reading
+from schemas.facts import Billed, CouldBeFor, Fact, Reading
 from schemas.settings import AlertSettings
 
 decode_payment = msgspec.json.Decoder(Payment).decode
@@ -121,6 +121,9 @@ class _Loader:
                     for fact in facts:
                         if type(fact) is Billed and fact.invoice_id:
                             invoices.add((key[0], fact.invoice_id))
+                        elif type(fact) is CouldBeFor:
+                            ids.update(fact.order_ids)
+                            sought.append(([], list(fact.provider_refs)))
             books.invoices |= self.records(
                 "invoices", self._new("invoices", invoices), decode_invoice
             )

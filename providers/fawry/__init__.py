@@ -78,6 +78,8 @@ class Fawry(Provider[SourceSettings]):
             yield facts.NamesOrder(notice.order_id)
             if with_money and self.settings.api_key and not notice.order_id_has_its_start:
                 yield facts.Question(inquiry.question(notice.order_id))
+            elif with_money:
+                yield facts.CouldBeFor(notice.other_order_ids())
         elif with_money:
             yield _DOUBTFUL_ORDER
 

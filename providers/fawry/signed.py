@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from providers.signatures import signed_text
 from schemas import money
+from schemas.names import is_name
 
 CURRENCY = "EGP"
 
@@ -64,6 +65,12 @@ class Notification(Struct, rename="camel"):
     def order_id_has_its_start(self) -> bool:
         """Whether no digit of the order id can belong to `fawryRefNumber`, as far as we can see."""
         return not self.order_id[:1].isdigit()
+
+    def other_order_ids(self) -> tuple[str, ...]:
+        """What the order id would be with more or fewer digits in `fawryRefNumber`."""
+        joined = self.payment_id + self.order_id
+        ends = [end for end in range(1, len(joined)) if _REFERENCE.fullmatch(joined[:end])]
+        return tuple(joined[e:] for e in ends if e != len(self.payment_id) and is_name(joined[e:]))
 
 
 decode_notification = msgspec.json.Decoder(Notification).decode

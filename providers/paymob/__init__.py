@@ -103,6 +103,8 @@ class Paymob(Provider[PaymobSettings]):
             found = tuple(transactions.facts_of(fields))
         except BAD_CONTENT as error:
             raise Unreadable(str(error), event_id, payment_id) from None
+        if found and not self.settings.owner_ids:
+            found += (facts.CouldBeFor(provider_refs=signed.other_order_ids(fields)),)
         if state == "refunded" and self.settings.api_key:
             found += (facts.Question(inquiry.REFUND_QUESTION, blocks=False),)
         ignored = None if found else "a capture, refund or void that has not succeeded"

@@ -97,6 +97,14 @@ def require_forms(fields: Fields) -> None:
             raise msgspec.ValidationError(f"`{name}` is missing, or not in Paymob's form")
 
 
+def other_order_ids(fields: Fields) -> tuple[str, ...]:
+    """What `order.id` would be with more or fewer digits in `owner`."""
+    joined, own = fields["order.id"] + fields["owner"], len(fields["order.id"])
+    return tuple(
+        joined[:n] for n in range(1, len(joined)) if n != own and _NUMBER.fullmatch(joined[n:])
+    )
+
+
 def _value(holder: Any, name: str) -> str:
     for part in name.split("."):
         holder = holder.get(part) if isinstance(holder, dict) else None

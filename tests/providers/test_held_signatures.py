@@ -265,6 +265,41 @@ def test_fawry_credits_no_other_order_even_if_the_new_cut_comes_first(guard):
         assert books(desk) == [0, 0, 150, 0]
 
 
+@pytest.mark.parametrize(("kit", "genuine"), AFTER_THE_GENUINE[:3])
+def test_with_no_setting_a_new_cut_that_comes_first_credits_no_other_order(kit, genuine):
+    name, request = kit.provider, kit.sign(genuine, kit.secrets[0])
+    own, where = texts_of(name, genuine), {"paymob": 13, "fawry": 1}[name]
+    for texts in single_moves(own):
+        desk = KitDesk(kit, register=False)
+        for text, account in {texts[where]: "other", own[where]: "buyer"}.items():
+            if text:
+                ref = text if name == "paymob" else None
+                desk.register(text, "150.00", kit.currency, account=account, provider_ref=ref)
+
+        offer(desk, request, cut(name, json.loads(request.body), texts))
+        desk.post("shop", request)
+
+        assert books(desk) in ([150, 0, 0, 0], [0, 0, 150, 0]), texts
+
+
+def test_money_that_fits_two_orders_waits_for_a_person_even_once_one_is_gone(stored_desk):
+    desk = stored_desk({"shop": {"provider": "fawry", "secrets": [fawry.KIT.secrets[0]]}})
+    desk.register("4217", "150.00", "EGP", account="buyer")
+    desk.register("217", "150.00", "EGP", account="other")
+    moved = {"fawryRefNumber": f"{fawry.FAWRY_REF}4", "merchantRefNumber": "217"}
+    request = fawry.sign(NUMBERED, fawry.KIT.secrets[0])
+
+    offer(desk, request, json.loads(request.body) | moved)
+    assert (desk.balance("held"), desk.alert_kinds()) == ({"EGP": "150.00"}, ["order_conflict"])
+
+    desk.cancel("4217")
+    desk.register("217", "150.00", "EGP", account="another")
+    assert desk.balance("held") == {"EGP": "150.00"}
+
+    desk.decide("shop", moved["fawryRefNumber"], order_id="4217")
+    assert (desk.balance("buyer"), desk.balance("held")) == ({"EGP": "150.00"}, {})
+
+
 def test_fawry_takes_no_status_out_of_an_order_id():
     unpaid = fawry.notice("NEW", merchantRefNumber=f"{OTHER}150.00150.00PAID")
     request, desk = fawry.sign(unpaid, fawry.KIT.secrets[0]), top_ups(fawry.KIT)

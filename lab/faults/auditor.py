@@ -32,15 +32,15 @@ def missing_webhooks(database_url: str, tales: list[Tale]) -> list[Webhook]:
     return [w for tale in tales for w in tale.webhooks if (w.source, w.event_id) not in held]
 
 
-def audit(database_url: str, tales: list[Tale], seen: dict[str, list[bytes]]) -> Findings:
-    auditor = _Auditor(_ledger(database_url), seen)
+def audit(ledger: Money, tales: list[Tale], seen: dict[str, list[bytes]]) -> Findings:
+    auditor = _Auditor(ledger, seen)
     for tale in tales:
         auditor.check(tale)
     auditor.check_the_rest()
     return dict(auditor.findings)
 
 
-def _ledger(database_url: str) -> Money:
+def read_ledger(database_url: str) -> Money:
     money: Money = defaultdict(Decimal)
     with psycopg.connect(database_url) as connection:
         for source, payment, currency, debit, credit, amount in connection.execute(
@@ -107,7 +107,9 @@ class _Auditor:
         for stranger in [*self._ledger, *self._heard, *self._histories]:
             self.findings["not in the story"].append(str(stranger))
         for alert in self._open_alerts.values():
-            if alert["kind"] not in _EXPECTED_ALERTS:
+            # After a restore, an alert may stand for one that the database has forgotten.
+            kind = alert["message"].partition("It said: ")[2].partition(":")[0] or alert["kind"]
+            if kind not in _EXPECTED_ALERTS:
                 self.findings["needs a person"].append(f"{alert['kind']}: {alert['message']}")
 
     def _compare(self, tale: Tale, where: str, found: Money, true: Money) -> None:

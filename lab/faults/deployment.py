@@ -61,6 +61,7 @@ class Deployment:
         table = {
             "mode": "test",
             "ingress": {"host": HOST},
+            "api": {"token": secrets.token_hex(32), "port": free_ports()},
             "kafka": {
                 "brokers": servers.linked,
                 "topic_prefix": name,

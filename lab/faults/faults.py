@@ -41,6 +41,8 @@ class Fault(Struct, frozen=True):
     strike: Callable[[Scene], Strike]
     outlasts_timeouts: bool = False
     """Half of these last until the others have given the victim up, so that it wakes as a ghost."""
+    restarts_broker: bool = False
+    """Its replicas take a while to catch up, so the next round leaves Kafka alone."""
 
 
 @contextmanager
@@ -163,28 +165,34 @@ def _to_postgres(scene: Scene) -> list[Link]:
 
 _ALL = [
     Fault("ingress killed", "ingress", lambda s: _killed(s, _ingress(s))),
-    Fault("ingress frozen", "ingress", lambda s: _frozen(_ingress(s)), True),
+    Fault("ingress frozen", "ingress", lambda s: _frozen(_ingress(s)), outlasts_timeouts=True),
     Fault("processor killed", "processor", lambda s: _killed(s, _processor(s))),
     Fault("all processors killed", "processor", lambda s: _killed(s, *s.deployment.processors)),
-    Fault("processor frozen", "processor", lambda s: _frozen(_processor(s)), True),
+    Fault(
+        "processor frozen", "processor", lambda s: _frozen(_processor(s)), outlasts_timeouts=True
+    ),
     Fault("rebalance", "processor", lambda s: _killed(s, _processor(s), number=signal.SIGTERM)),
     Fault("relay killed", "relay", lambda s: _killed(s, _working_relay(s))),
-    Fault("relay frozen", "relay", lambda s: _frozen(_working_relay(s)), True),
-    Fault("broker killed", "kafka", lambda s: _killed(s, _broker(s))),
-    Fault("leader killed", "kafka", lambda s: _killed(s, _leader(s))),
-    Fault("leader frozen", "kafka", lambda s: _frozen(_leader(s)), True),
-    Fault("Kafka cut off", "kafka", lambda s: _damaged(_to_kafka(s), "cut"), True),
+    Fault("relay frozen", "relay", lambda s: _frozen(_working_relay(s)), outlasts_timeouts=True),
+    Fault("broker killed", "kafka", lambda s: _killed(s, _broker(s)), restarts_broker=True),
+    Fault("leader killed", "kafka", lambda s: _killed(s, _leader(s)), restarts_broker=True),
+    Fault("leader frozen", "kafka", lambda s: _frozen(_leader(s)), outlasts_timeouts=True),
+    Fault(
+        "Kafka cut off", "kafka", lambda s: _damaged(_to_kafka(s), "cut"), outlasts_timeouts=True
+    ),
     Fault("Kafka's answers lost", "kafka", lambda s: _damaged(_to_kafka(s), "one way")),
     Fault("partition added", "kafka", _partition_added),
     Fault("topic recreated", "kafka", _topic_recreated),
     Fault("Postgres killed", "postgres", lambda s: _killed(s, _postgres(s))),
-    Fault("Postgres frozen", "postgres", lambda s: _frozen(_postgres(s)), True),
+    Fault("Postgres frozen", "postgres", lambda s: _frozen(_postgres(s)), outlasts_timeouts=True),
     Fault("Postgres cut off", "postgres", lambda s: _damaged(_to_postgres(s), "cut")),
     Fault("Postgres's answers lost", "postgres", lambda s: _damaged(_to_postgres(s), "one way")),
 ]
 if shutil.which("prlimit"):  # Only Linux can limit a process that is already running.
     _ALL += [
-        Fault("leader's disk full", "kafka", lambda s: _disk_full(s, _leader(s))),
+        Fault(
+            "leader's disk full", "kafka", lambda s: _disk_full(s, _leader(s)), restarts_broker=True
+        ),
         Fault("Postgres's disk full", "postgres", lambda s: _disk_full(s, _postgres(s))),
     ]
 FAULTS = {fault.name: fault for fault in _ALL}

@@ -13,6 +13,7 @@ from lab.faults.servers import QUIET, insist, wait_for
 from lab.faults.truth import Order
 from paidonce.operations import orders
 from processors.store.database import DATABASE_ERRORS
+from transport.topics import Cluster
 
 TOPICS = ("payments", "orders", "accounts", "subscriptions", "alerts")
 _ORDERS_AT_ONCE = 200
@@ -36,7 +37,8 @@ class Registrar:
             some = [self.waiting[n] for n in range(min(len(self.waiting), _ORDERS_AT_ONCE))]
             if not some:
                 continue
-            wanted = [orders.order_from(order.id, _terms(order), ()) for order in some]
+            distinct = {order.id: order for order in some}.values()
+            wanted = [orders.order_from(order.id, _terms(order), ()) for order in distinct]
             try:
                 self._deployment.database.run(partial(orders.register_all, wanted=wanted))
             except DATABASE_ERRORS:
@@ -92,7 +94,10 @@ class Subscriber:
         self._thread.start()
 
     def read_to_the_end(self) -> None:
-        ask = partial(self._deployment.cluster.offsets, end=True)
+        def ask(topic: str, partitions: range) -> dict[int, int]:
+            # A client that knew the leaders before the faults would go on asking the old ones.
+            return Cluster(self._deployment.settings.kafka).offsets(topic, partitions, end=True)
+
         ends = {
             (topic, partition): end
             for topic, partitions in self._partitions.items()

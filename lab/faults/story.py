@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import partial
 from itertools import count
 from random import Random
-from typing import Any
+from typing import Any, Literal
 
 from lab.faults import gateway_tales, stripe_tales
 from lab.faults.truth import Ending, Order, Tale, Webhook
@@ -26,6 +26,7 @@ SOURCES = {
     **{name: {"provider": name, "secrets": _SECRET} | own for name, own in _OTHERS.items()},
 }
 _WHEN = 1_767_225_600
+_LIFE: list[Literal["pending", "paid", "refunded"]] = ["pending", "paid", "refunded"]
 
 
 def tales(seed: int, sources: Sources, *, races: bool = True) -> Iterator[Tale]:
@@ -54,7 +55,7 @@ def _made_up(provider: Provider[Any], name: str, random: Random) -> Tale:
     cents, refunded = random.randrange(500, 50_000), random.random() < 0.3
     order = Order(f"order-{name}", Decimal(cents).scaleb(-2), currency, "sales")
     webhooks = []
-    for kind in ("pending", "paid", "refunded")[: 2 + refunded]:
+    for kind in _LIFE[: 2 + refunded]:
         event = MadeUp(
             kind=kind,
             event_id=f"evt_{name}_{kind}",

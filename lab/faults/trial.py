@@ -40,9 +40,12 @@ def plan(seed: int, count: int) -> Iterator[Round]:
     kinds = list(FAULTS.values())
     alone = random.sample(kinds, len(kinds))
     decks: dict[str, list[Fault]] = {fault.part: [] for fault in kinds}
+    faults: list[Fault] = []
     while count > 0:
+        spared = "kafka" if any(fault.restarts_broker for fault in faults) else None
+        parts = [part for part in decks if part != spared]
         faults = [alone.pop()] if alone else []
-        for part in () if faults else random.sample(list(decks), min(count, random.randint(3, 4))):
+        for part in () if faults else random.sample(parts, min(count, random.randint(3, 4))):
             own = [fault for fault in kinds if fault.part == part]
             decks[part] = decks[part] or random.sample(own, len(own))
             faults.append(decks[part].pop())
@@ -117,7 +120,7 @@ def conclude(scene: Scene, result: Result) -> None:
         traffic.come_to_rest()
         missing = auditor.missing_webhooks(url, traffic.told)
     seen, answers = traffic.subscriber.seen, Counter(traffic.sender.answers)
-    result.findings |= auditor.audit(url, traffic.told, seen)
+    result.findings |= auditor.audit(auditor.read_ledger(url), traffic.told, seen)
     if missing:
         result.findings["webhook lost"] = [f"{w.source} {w.event_id}" for w in missing]
     if scene.wiped and not any(b"log_reread" in alert for alert in seen["alerts"]):

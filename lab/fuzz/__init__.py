@@ -1,0 +1,1 @@
+"""Fuzzing what reads outside input: signatures, the providers' readers and the API."""

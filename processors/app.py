@@ -5,7 +5,6 @@ import gc
 import logging
 import os
 import ssl
-import tempfile
 import threading
 import time
 from functools import partial
@@ -100,6 +99,9 @@ class _Worker(faust.Worker):
 
 
 class _Application(faust.App):
+    def _create_directories(self) -> None:
+        """We keep no Faust tables, and may have no writable folder."""
+
     def _new_transport(self) -> Transport:
         return Transport(self.conf.broker_consumer, self, loop=self.loop)
 
@@ -123,8 +125,6 @@ def _application(kafka: KafkaSettings, loop: asyncio.AbstractEventLoop) -> faust
         agent_supervisor=mode.CrashingSupervisor,
         stream_wait_empty=False,
         env_prefix="PAIDONCE_FAUST",
-        datadir=tempfile.gettempdir(),
-        tabledir=".",
         web_enabled=False,
         worker_redirect_stdouts=False,
         topic_disable_leader=True,

@@ -57,6 +57,8 @@ class Decision(_Task, frozen=True):
     order_id: str | None = None
     received: dict[str, int] = field(default_factory=dict)
     """What had arrived when they decided, by currency. Later money is not theirs to place."""
+    meant_for: str | None = None
+    """The order that the payment had until then, so that a search for that order still finds it."""
 
 
 Task = Settle | CheckInvoice | Inquire | Replay | Decision

@@ -54,8 +54,9 @@ def test_three_event_types_for_one_payment_give_one_credit(site, own):
     intent = f"pi_{own}"
     objects = {
         "checkout.session.completed": {
-            "id": f"cs_{own}", "object": "checkout.session", "mode": "payment", "status": "complete",
-            "payment_status": "paid", "payment_intent": intent, "amount_total": 5000,
+            "id": f"cs_{own}", "object": "checkout.session", "mode": "payment",
+            "status": "complete", "payment_status": "paid", "payment_intent": intent,
+            "amount_total": 5000,
         },
         "charge.succeeded": {
             "id": f"ch_{own}", "object": "charge", "status": "succeeded", "payment_intent": intent,

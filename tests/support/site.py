@@ -6,10 +6,10 @@ import secrets
 import subprocess
 import sys
 import time
+from concurrent.futures import wait
 
 import httpx
 import msgspec
-from confluent_kafka import KafkaException
 
 from paidonce import config
 from paidonce.local.addresses import DATA_FOLDER
@@ -95,15 +95,15 @@ class Site:
             assert role.running, self.logs()
 
     def close(self):
+        if self.api.is_closed:
+            return
         for role in self.roles.values():
             role.kill()
         self.webhooks.close()
         self.api.close()
         cluster = topics.Cluster(self.settings.kafka)
         names = [topics.topic_name(self.settings.kafka, topic) for topic in topics.ALL]
-        for deleted in cluster.admin.delete_topics(names, request_timeout=5).values():
-            error = deleted.exception()
-            assert error is None or isinstance(error, KafkaException)
+        wait(cluster.admin.delete_topics(names, request_timeout=5).values())
 
     def logs(self):
         return "".join(f"== {name}\n{r.log.read_text()[-3000:]}" for name, r in self.roles.items())

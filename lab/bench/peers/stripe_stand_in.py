@@ -1,0 +1,26 @@
+"""dj-stripe fetches each object again. This answers at once, which the real API never would."""
+
+import json
+import os
+
+from ingress.app import Scope, Send
+from ingress.bodies import Receive
+from ingress.serving import serve_asgi
+from lab.bench import payloads
+from paidonce.local.ports import HOST
+
+_ACCOUNT = {"id": "acct_1", "object": "account", "type": "standard", "country": "US"}
+
+
+async def app(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "http":
+        name = scope["path"].rpartition("/")[2]
+        found = (
+            payloads.intent(name, "order", 1_700_000_000) if name.startswith("pi_") else _ACCOUNT
+        )
+        await send({"type": "http.response.start", "status": 200, "headers": []})
+        await send({"type": "http.response.body", "body": json.dumps(found).encode()})
+
+
+if __name__ == "__main__":
+    serve_asgi(lambda: app, HOST, int(os.environ["PORT"]))

@@ -1,4 +1,6 @@
+import codecs
 import csv
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,6 @@ def command(directory: Path, **wanted: Any) -> None:
     Days begin in reconciliation.time_zone. No cell runs as a formula in a spreadsheet.
     """
     with deployment_in(directory) as deployment:
-        output = click.get_text_stream("stdout", encoding="utf-8")
+        output = codecs.getwriter("utf-8")(sys.stdout.buffer)
         csv.writer(output, lineterminator="\n").writerows(export.rows(deployment, **wanted))
         output.flush()

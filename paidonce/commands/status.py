@@ -36,8 +36,9 @@ def command(wait: int | None, as_json: bool, directory: Path) -> None:
     else:
         say(
             f"Mode: {now.mode}. Lag: {now.lag}. Outbox: {now.outbox}.",
-            f"Open alerts: {seen.open_alerts}. Payments that hold money: {seen.held_payments}. "
-            f"Parked events: {seen.parked_events}.",
+            f"Open alerts: {overview.counted(seen.open_alerts)}. "
+            f"Held payments: {overview.counted(seen.held_payments)}. "
+            f"Parked events: {overview.counted(seen.parked_events)}.",
             *stalls,
             "",
         )

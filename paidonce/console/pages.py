@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from fractions import Fraction
 
 from fastapi import APIRouter, Depends, Request, Response
 
@@ -74,7 +75,8 @@ def _holdings(request: Request, here: Here, after: str | None, owed: bool) -> Re
     listed = held.listed(here, owed=owed, after=after, limit=_ROWS)
     sums: Counter[str] = Counter()
     for holding in listed.items:
-        sums.update({code: money.parse(text, code) for code, text in holding.amounts.items()})
+        for code, text in holding.amounts.items():
+            sums[code] += int(Fraction(text) * money.UNIT)
     totals = {code: money.to_text(sum_, code) for code, sum_ in sorted(sums.items())}
     return page(request, "held", listed=listed, owed=owed, after=after, totals=totals)
 

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from paidonce.api import refusals
 from paidonce.console.sessions import SignedOut
-from paidonce.operations.overview import COUNTED_UP_TO
+from paidonce.operations.overview import counted
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
@@ -38,10 +38,6 @@ def _grouped(number: str | int) -> str:
     return _THOUSANDS.sub(",", whole) + point + fraction
 
 
-def _counted(count: int) -> str:
-    return _grouped(count) + ("+" if count >= COUNTED_UP_TO else "")
-
-
 def _ago(moment: datetime) -> str:
     seconds = (datetime.now(UTC) - moment).total_seconds()
     ages = (f"{seconds // size:.0f} {unit} ago" for unit, size in _UNITS.items() if seconds >= size)
@@ -61,7 +57,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals["link"] = link
-_templates.filters.update(grouped=_grouped, counted=_counted, ago=_ago, words=_words)
+_templates.filters.update(grouped=_grouped, counted=counted, ago=_ago, words=_words)
 
 
 def page(request: Request, template: str, status: int = 200, **values: object) -> Response:

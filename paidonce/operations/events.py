@@ -58,6 +58,10 @@ class Filter(BaseModel):
 
 COLUMNS = ", ".join(EventView.model_fields).replace("has_body", "sealed IS NOT NULL AS has_body")
 
+UNPROCESSED = "status = ANY(ARRAY[%(status)s]) AND status <> 'processed'"
+"""With an order that starts with `status`, only the small index fits. Given a plain `=`, the
+planner may go through every event by time instead."""
+
 _WALK = Walk("inbox", COLUMNS, ("received_at", "event_id", "source", "account"), newest_first=True)
 
 
@@ -101,7 +105,10 @@ def conditions(
         "until": "received_at < %(until)s",
     }
     others = {"source": "source = %(source)s", "type": "event_type = %(type)s"}
-    (others if wanted.status == "processed" else indexed)["status"] = "status = %(status)s"
+    if wanted.status == "processed":
+        others["status"] = "status = %(status)s"
+    else:
+        indexed["status"] = UNPROCESSED
     return (
         [condition for name, condition in indexed.items() if values[name]],
         [condition for name, condition in others.items() if values[name]],
@@ -114,7 +121,8 @@ def listed(
 ) -> Page[EventView]:
     """Newest first."""
     indexed, others, values = conditions(deployment, wanted)
+    first = ["status"] if UNPROCESSED in indexed else []
     rows, cursor = deployment.database.run(
-        lambda connection: _WALK.page(connection, indexed, others, values, after, limit)
+        lambda connection: _WALK.page(connection, indexed, others, values, after, limit, first)
     )
     return Page(items=[EventView(**row) for row in rows], next=cursor)

@@ -20,7 +20,8 @@ _AT_ONCE = 2000
 
 def inert(cell: str) -> str:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return _FORMULA.sub(r"\1'", cell)
+    plain = cell[:1].isalnum() and ";" not in cell
+    return cell if plain else _FORMULA.sub(r"\1'", cell)
 
 
 def rows(

@@ -29,8 +29,11 @@ _WAYS = (
     f"{_KEYS}.payments WHERE customer = %(text)s {_NEWEST}",
     f"SELECT * FROM ({_KEYS}.payments WHERE watching && %(watched)s::text[] "
     "AND watching IS NOT NULL OFFSET 0) waiting LIMIT %(limit)s",
-    "SELECT payment_id, task::json->>'scope' FROM paidonce.work "
-    "WHERE kind = 'Decision' AND task::json->>'order_id' = %(text)s LIMIT %(limit)s",
+    *(
+        "SELECT payment_id, task::json->>'scope' FROM paidonce.work "
+        f"WHERE kind = 'Decision' AND task::json->>'{field}' = %(text)s LIMIT %(limit)s"
+        for field in ("order_id", "meant_for")
+    ),
     "SELECT found.* FROM unnest(%(claimed)s::text[]) name, "
     f"LATERAL ({_KEYS}.claims WHERE key > name || chr(10) AND key < name || chr(11) "
     "ORDER BY key, position LIMIT %(limit)s) found",

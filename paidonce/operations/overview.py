@@ -13,7 +13,7 @@ from processors.store.database import sql
 from schemas.money import to_text
 from schemas.names import HELD, RETURNED
 
-COUNTED_UP_TO = 10_000
+_COUNTED_UP_TO = 10_000
 _ALERTS_SHOWN = 5
 _PROVIDERS = "provider:"
 
@@ -51,13 +51,17 @@ class Overview(Waiting):
     newest_alerts: list[AlertView]
 
 
+def counted(count: int) -> str:
+    return f"{count:,}{'+' if count >= _COUNTED_UP_TO else ''}"
+
+
 def get(deployment: Deployment, period: Period = "day") -> Overview:
     configured = deployment.settings.sources
 
     def fetch(connection: Connection) -> Overview:
         last = deliveries.last_events(connection, list(configured))
         return Overview(
-            **dict(waiting(connection)),
+            **dict(_waiting(connection)),
             money=_money(connection),
             deliveries=deliveries.chart(connection, period),
             sources=[
@@ -70,15 +74,14 @@ def get(deployment: Deployment, period: Period = "day") -> Overview:
     return deployment.database.run(fetch)
 
 
-def waiting(connection: Connection) -> Waiting:
-    # The order keeps each count on its small partial index.
+def _waiting(connection: Connection) -> Waiting:
     rows = {
-        "open_alerts": "alerts WHERE resolved_at IS NULL ORDER BY number",
-        "held_payments": "payments WHERE holds ORDER BY created_at",
-        "parked_events": "inbox WHERE status = 'parked' ORDER BY received_at",
+        "open_alerts": "alerts WHERE resolved_at IS NULL",
+        "held_payments": "payments WHERE holds",
+        "parked_events": "inbox WHERE status = 'parked'",
     }
     counts = ", ".join(
-        f"(SELECT count(*) FROM (SELECT FROM paidonce.{which} LIMIT {COUNTED_UP_TO}) n) AS {name}"
+        f"(SELECT count(*) FROM (SELECT FROM paidonce.{which} LIMIT {_COUNTED_UP_TO}) n) AS {name}"
         for name, which in rows.items()
     )
     return Waiting(**sql(connection, f"SELECT {counts}").mappings().one())

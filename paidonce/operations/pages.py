@@ -51,6 +51,7 @@ class Walk:
         values: Mapping[str, object],
         after: str | None,
         limit: int,
+        index_starts_with: Sequence[str] = (),
     ) -> tuple[list[RowMapping], str | None]:
         key, conditions = ", ".join(self._key), list(indexed) or ["true"]
         given = dict(values, limit=limit + 1, window=WINDOW)
@@ -58,7 +59,9 @@ class Walk:
             place = {f"after_{n}": part for n, part in enumerate(self._read(after))}
             given |= place
             conditions.append(f"({key}) {self._beyond} ({', '.join(f'%({n})s' for n in place)})")
-        order = ", ".join(f"{column} {self._direction}" for column in self._key)
+        order = ", ".join(
+            f"{column} {self._direction}" for column in (*index_starts_with, *self._key)
+        )
         rest = f"FROM paidonce.{self._table} WHERE {' AND '.join(conditions)} ORDER BY {order}"
         statement = (
             "SELECT * FROM (SELECT *, row_number() OVER () AS place FROM "

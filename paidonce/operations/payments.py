@@ -72,7 +72,7 @@ def decision_on(
         if booked.movement == "payment"
     }
     order_id = (order_id or payment.order_id) if action == "release" else None
-    return Decision(*payment.key, action, by, reason, order_id, received)
+    return Decision(*payment.key, action, by, reason, order_id, received, payment.order_id)
 
 
 def decide(

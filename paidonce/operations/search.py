@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import partial
 
 from sqlalchemy import Connection
@@ -71,65 +72,56 @@ def find(deployment: Deployment, text: str) -> Found:
 
 
 def _find(deployment: Deployment, text: str, source: str | None, connection: Connection) -> Found:
+    # 1. What has this id?
     own_orders = _orders(connection, text)
     condition, values = events.versions_of(text)
-    named = [
-        e for e in events.select(connection, condition, **values) if source in (None, e.source)
-    ]
+    named = events.select(connection, condition, **values)
     names = [text, *(customer_account(name, text) for name in deployment.settings.sources)]
     used = _accounts_in_use(connection, names)
-    stored = [
-        (payment, at)
-        for payment, at in leads.payments_for(connection, text, own_orders, named, used)
-        if source in (None, *payment.sources)
-    ]
-    more, stored = len(stored) > leads.MOST_PAYMENTS, stored[: leads.MOST_PAYMENTS]
-    stored.sort(key=lambda each: verdicts.urgency(verdicts.of_payment(each[0])))
-    in_full = sorted(
-        (reports.report(connection, *s) for s in stored[:_IN_FULL]), key=verdicts.urgency
-    )
-
-    shown = {(name, payment.id) for payment, _ in stored for name in payment.sources}
-    loose = events.select(connection, "payment_id = %(id)s LIMIT 100", id=text)
-    if not any(report.verdict in ("credited", "held") for report in in_full):
-        loose += _parked_with(deployment, connection, text)
-    loose = [
-        e for e in loose if (e.source, e.payment_id) not in shown and source in (None, e.source)
-    ]
-    listed = list({(e.source, e.event_id, e.account): e for e in named + loose}.values())
-
     subscribed = [
         own
         for column in ("id", "customer")
         for own in subscriptions.find(connection, source, column, text)
     ]
 
-    candidates: list[Verdict] = [*in_full]
-    if strays := [event for event in listed if (event.source, event.payment_id) not in shown]:
-        candidates.append(verdicts.of_events(strays))
-        if not named and not any(event.payment_id == text for event in strays):
-            candidates[-1].next_step += " It matches only by a value in its body."
-    if subscribed and not candidates:
-        summary = f"Subscription {subscribed[0].id} is {subscribed[0].status}."
-        step = "Search for its customer to see their payments."
-        candidates.append(Verdict(verdict="no_money", summary=summary, next_step=step))
-    verdict = min(candidates, key=verdicts.urgency, default=None) or verdicts.never_received(
-        text,
-        next(iter(own_orders), None),
-        parked=bool(events.select(connection, "status = 'parked' LIMIT 1")),
-        refused=deliveries.any_refused_today(connection),
-    )
+    # 2. The payments that those lead to, trouble first.
+    stored = leads.payments_for(connection, text, own_orders, named, used)
+    stored = [each for each in stored if source in (None, *each[0].sources)]
+    more, stored = len(stored) > leads.MOST_PAYMENTS, stored[: leads.MOST_PAYMENTS]
+    stored.sort(key=lambda each: verdicts.urgency(verdicts.of_payment(each[0])))
+    in_full = [reports.report(connection, *each) for each in stored[:_IN_FULL]]
+    in_full.sort(key=verdicts.urgency)
+
+    # 3. Events that led to no payment.
+    loose = named + events.select(connection, "payment_id = %(id)s LIMIT 100", id=text)
+    if not any(report.verdict in ("credited", "held") for report in in_full):
+        loose += _parked_with(deployment, connection, text)
+    by_key = {(e.source, e.event_id, e.account): e for e in loose if source in (None, e.source)}
+    shown = {(name, payment.id) for payment, _ in stored for name in payment.sources}
+    strays = [event for event in by_key.values() if (event.source, event.payment_id) not in shown]
+
+    verdict = verdicts.of_search(text, in_full, strays, own_orders, subscribed)
+    if verdict.verdict == "never_received":
+        verdict.next_step = verdicts.also(verdict.next_step, *_where_else(connection))
     return Found(
-        **{name: getattr(verdict, name) for name in Verdict.model_fields},
+        **dict(verdict),
         query=text,
         payments=in_full,
         other_payments=[reports.finding(*each) for each in stored[_IN_FULL:]],
         more=more,
         orders=[orders.view(order) for order in own_orders],
-        events=listed,
+        events=[event for event in by_key.values() if event in named or event in strays],
         accounts=[accounts.find(connection, name) for name in used],
         subscriptions=subscribed,
     )
+
+
+def _where_else(connection: Connection) -> Iterator[str]:
+    if deliveries.any_refused_today(connection):
+        yield "Requests were refused in the last day, and it may be one of them."
+    if events.select(connection, f"{events.UNPROCESSED} ORDER BY status LIMIT 1", status="parked"):
+        yield "Some events are parked, and it may be one of them."
+    yield "While there is lag, it may also be waiting for a processor."
 
 
 def _orders(connection: Connection, text: str) -> list[Order]:
@@ -154,15 +146,11 @@ def _accounts_in_use(connection: Connection, names: list[str]) -> list[str]:
 
 def _parked_with(deployment: Deployment, connection: Connection, text: str) -> list[EventView]:
     """A parked event has no facts to be found by, so the newest are opened and looked through."""
-    rows = (
-        sql(
-            connection,
-            f"SELECT {events.COLUMNS}, sealed FROM paidonce.inbox WHERE status = 'parked' "
-            f"AND sealed IS NOT NULL ORDER BY received_at DESC LIMIT {_PARKED_OPENED}",
-        )
-        .mappings()
-        .all()
+    statement = (
+        f"SELECT {events.COLUMNS}, sealed FROM paidonce.inbox WHERE {events.UNPROCESSED} "
+        f"ORDER BY status DESC, received_at DESC LIMIT {_PARKED_OPENED}"
     )
+    rows = sql(connection, statement, status="parked").mappings().all()
     if not rows or not deployment.settings.sealing.keys:
         return []
     values = [re.escape(json.dumps(text, ensure_ascii=only)) for only in (True, False)]
@@ -171,7 +159,7 @@ def _parked_with(deployment: Deployment, connection: Connection, text: str) -> l
     sealer, found = Sealer(deployment.settings.sealing), []
     for row in rows:
         try:
-            if whole_value.search(sealer.open(row["sealed"]).body):
+            if whole_value.search(sealer.open(row["sealed"] or b"").body):
                 found.append(EventView(**row))
         except (Damaged, MissingKey):
             continue

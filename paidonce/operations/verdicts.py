@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel
 
 from paidonce.operations.events import EventView
+from paidonce.operations.subscriptions import SubscriptionView
 from processors.rules.ledger import held_by_currency, net
 from processors.rules.state import Concern, Order, Payment
 from schemas.money import show
@@ -56,6 +57,10 @@ def urgency(verdict: Verdict) -> int:
     return get_args(Outcome).index(verdict.verdict)
 
 
+def also(*steps: str) -> str:
+    return " ".join(step for step in steps if step != NOTHING_TO_DO) or NOTHING_TO_DO
+
+
 def held_sums(payment: Payment) -> dict[str, int]:
     return {currency: sum_ for currency, sum_ in held_by_currency(payment).items() if sum_ > 0}
 
@@ -68,10 +73,7 @@ def of_payment(payment: Payment, events: Sequence[EventView] = ()) -> Verdict:
     doubts = [f"Event {event.event_id} is parked, and may change this." for event in parked[:1]]
     if verdict.reason is None:
         doubts += [concern.message for concern in payment.concerns.values()]
-    if doubts:
-        verdict.next_step = " ".join(
-            [verdict.next_step.replace(NOTHING_TO_DO, ""), *doubts]
-        ).strip()
+    verdict.next_step = also(verdict.next_step, *doubts)
     return verdict
 
 
@@ -189,21 +191,44 @@ def of_events(events: Sequence[EventView]) -> Verdict:
     return Verdict(verdict="no_money", summary=f"{arrived} and was applied. It moves no money.")
 
 
-def never_received(text: str, order: Order | None, parked: bool, refused: bool) -> Verdict:
-    """`parked` and `refused` say whether there are such deliveries, of any payment."""
-    steps = [
-        "Look the payment up at the provider. If it is there, have its webhook sent again, or run "
-        "`paidonce reconcile`."
-    ]
-    if refused:
-        steps.append("Requests were refused in the last day, and it may be one of them.")
-    if parked:
-        steps.append("Some events are parked, and it may be one of them.")
-    steps.append("While there is lag, it may also be waiting for a processor.")
+def of_search(
+    text: str,
+    payments: Sequence[Verdict],
+    strays: Sequence[EventView],
+    orders: Sequence[Order],
+    subscriptions: Sequence[SubscriptionView],
+) -> Verdict:
+    """`strays` are the events that were found and that led to no payment."""
+    found = [Verdict(**dict(payment)) for payment in payments]
+    if strays:
+        found.append(of_events(strays))
+        if not any(text in (event.event_id, event.payment_id) for event in strays):
+            found[-1].next_step = also(found[-1].next_step, "Check that it is the one you mean.")
+    if not found:
+        return _without_payment(text, orders, subscriptions)
+    verdict = min(found, key=urgency)
+    unpaid = [order for order in orders if order.status == "open" and order.amount]
+    if unpaid and verdict.verdict == "credited":
+        warning = f"Order {unpaid[0].id} is still open, so do not deliver it."
+        verdict.next_step = also(warning, verdict.next_step)
+    return verdict
+
+
+def _without_payment(
+    text: str, orders: Sequence[Order], subscriptions: Sequence[SubscriptionView]
+) -> Verdict:
+    if subscriptions:
+        return Verdict(
+            verdict="no_money",
+            summary=f"Subscription {subscriptions[0].id} is {subscriptions[0].status}.",
+            next_step="A search for its customer shows any payments of theirs.",
+        )
+    summary = f"No order, payment, event, customer, account or confirmed transfer matches {text}."
+    if orders:
+        summary = f"Order {orders[0].id} is {orders[0].status}, and no payment was reported for it."
     return Verdict(
         verdict="never_received",
-        summary=f"Order {order.id} is {order.status}, and no payment was reported for it."
-        if order
-        else f"No order, payment, event, customer, account or confirmed transfer has the id {text}.",
-        next_step=" ".join(steps),
+        summary=summary,
+        next_step="Look the payment up at the provider. If it is there, have its webhook sent "
+        "again, or run `paidonce reconcile`.",
     )

@@ -6,10 +6,14 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 
+from paidonce.api.server import make_app
 from paidonce.console import actions, pages, sessions
 from schemas.settings import ApiSettings
-from tests.operating.office import READ_TOKEN, WHY, short_paid
+from tests.operating.office import READ_TOKEN, WHY, put, short_paid
+from tests.rules.notices import intent
+from tests.support.desk import settings_for
 from tests.support.site import TOKEN
 
 PAGES = [route.path for route in pages.router.routes]
@@ -96,6 +100,27 @@ def test_only_our_own_form_from_the_full_token_moves_money(office, own, visitor)
     assert full.post(f"/payment{query}", data=WHY | {"csrf": full.csrf}).status_code == 303
     office.settle(published=False)
     assert office.balance(own) == {"USD": "45.00"}
+
+
+def test_without_its_servers_each_page_says_what_is_missing(servers, desk):
+    def get(url, address):
+        kafka = {"brokers": servers.brokers, "topic_prefix": "never-created"}
+        app = make_app(settings_for(database={"url": url}, api={"token": TOKEN}, kafka=kafka))
+        try:
+            return TestClient(app).get(address, headers={"Authorization": f"Bearer {TOKEN}"})
+        finally:
+            app.state.deployment.database.engine.dispose()
+
+    unmigrated = servers.new_database()
+    for address in ("/held", "/v1/held"):
+        answer = get(unmigrated, address)
+        assert (answer.status_code, "paidonce migrate" in answer.text) == (503, True)
+
+    put(desk, intent(123456), intent(100, "pi_2"))
+    assert get(desk.url, "/v1/status").status_code == 503
+    overview = get(desk.url, "/").text
+    assert ("The lag is not known" in overview, "1,235.56" in overview) == (True, True)
+    assert "1,235.56" in get(desk.url, "/held").text.partition("<tfoot>")[2]
 
 
 def test_every_answer_has_the_policy_and_bad_input_gets_a_page(visitor):

@@ -135,7 +135,6 @@ def test_a_payment_is_found_by_everything_that_names_it(desk):
         transfer("1", "t1", 3, "pay_1", "coins", reference="bank 9"),
         transfer("2", "t2", 0, "pay_2", "coins", chain="ethereum", currency="ETH"),
     )  # fmt: skip
-    desk.register("also", "50.00")
     put(desk, transfer("3", "t3", 0, "pay_3", "over"))
     desk.register("over", "1", "BTC")
     desk.decide("gateway", "pay_3", order_id="wallet")
@@ -154,6 +153,19 @@ def test_a_payment_is_found_by_everything_that_names_it(desk):
     assert find(desk, "user:7").accounts[0].balances == {"USD": "50.00"}
     for text in ("gateway:pi_1", "pi_", "%", "user:", "bank", tx("t9")):
         assert find(desk, text).verdict == "never_received", text
+
+
+def test_money_that_was_released_elsewhere_is_found_by_the_order_it_was_meant_for(desk):
+    desk.register("A", "60.00")
+    desk.register("B", "50.00")
+    put(desk, intent())
+    desk.decide("shop", "pi_1", order_id="B")
+    found = find(desk, "A")
+    assert found.summary == "50.00 USD is credited to sales, for order B."
+    assert (found.orders[0].status, found.next_step.startswith("Order A is still open")) == (
+        "open",
+        True,
+    )
 
 
 def test_a_customer_is_found_with_their_subscription_and_payments(desk):

@@ -55,7 +55,11 @@ def run(settings: Settings) -> None:
     worker = _Worker(app, loop=loop, quiet=True, override_logging=False)
     worker.spinner = None
     log.info("starting")
-    worker.execute_from_commandline()
+    try:
+        worker.execute_from_commandline()
+    except SystemExit as stopped:
+        # An ordinary exit can crash, by tearing TLS down under the Kafka clients of our threads.
+        os._exit(cast(int, stopped.code))
 
 
 async def _apply_until_committed(applier: Applier, batch: Batch) -> Applied:
@@ -115,9 +119,9 @@ def _application(kafka: KafkaSettings, loop: asyncio.AbstractEventLoop) -> faust
         broker_client_id="paidonce",
         broker_check_crcs=False,  # Each record is authenticated when it is unsealed.
         broker_max_poll_records=BATCH_RECORDS,
-        broker_session_timeout=8,
+        broker_session_timeout=6,
         broker_heartbeat_interval=1,
-        broker_rebalance_timeout=8,
+        broker_rebalance_timeout=6,
         broker_request_timeout=10,
         consumer_auto_offset_reset="none",
         consumer_metadata_max_age_ms=4000,

@@ -9,7 +9,7 @@ from functools import partial
 from processors import care, monitoring, reconciliation
 from processors.chores import Chore, Scheduler
 from processors.inquiries import Inquirer
-from processors.store import balances, work
+from processors.store import balances, stalls, work
 from processors.store.database import Database, describe
 from processors.store.wakeups import Wakeups
 from processors.tasks import TaskRunner
@@ -22,6 +22,7 @@ log = logging.getLogger("paidonce.processor")
 def start(settings: Settings, database: Database) -> None:
     wakeups = Wakeups(database, work.CHANNEL)
     keep_doing(TaskRunner(settings, database).run_due, partial(wakeups.wait, 0.5))
+    keep_doing(partial(stalls.end_stalled, database), partial(time.sleep, 1))
     for provider in sources_of(settings).values():
         if provider.settings.api_key:
             keep_doing(Inquirer(settings, database, provider).ask_next, partial(time.sleep, 0.5))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
+from schemas.errors import Problem
 from schemas.settings import KafkaSettings
 from transport.clients import reader_config
 from transport.topics import Cluster, KafkaUnavailable, problem_with, topic_name
@@ -45,8 +46,12 @@ class RecordReader:
                         return
                     heard = time.monotonic()
             raise KafkaUnavailable(f"Kafka did not hand over the records of {name} in time")
+        except Problem:
+            self.close()  # One that knew a topic before it was recreated never fetches again.
+            raise
         finally:
-            consumer.unassign()
+            if self._consumer:
+                consumer.unassign()
 
     def value_at(self, partition: int, offset: int) -> bytes:
         return b"".join([m.value() or b"" for m in self.between(partition, offset, offset + 1)])

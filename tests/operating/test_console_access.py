@@ -1,12 +1,12 @@
 """Who may see and use the console, over plain HTTP."""
 
+import asyncio
 import re
 import time
 from contextlib import ExitStack
 
 import httpx
 import pytest
-from fastapi.testclient import TestClient
 
 from paidonce.api.server import make_app
 from paidonce.console import actions, pages, sessions
@@ -106,8 +106,9 @@ def test_without_its_servers_each_page_says_what_is_missing(servers, desk):
     def get(url, address):
         kafka = {"brokers": servers.brokers, "topic_prefix": "never-created"}
         app = make_app(settings_for(database={"url": url}, api={"token": TOKEN}, kafka=kafka))
+        client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://in-process")
         try:
-            return TestClient(app).get(address, headers={"Authorization": f"Bearer {TOKEN}"})
+            return asyncio.run(client.get(address, headers={"Authorization": f"Bearer {TOKEN}"}))
         finally:
             app.state.deployment.database.engine.dispose()
 

@@ -53,6 +53,7 @@ def client_config(kafka: KafkaSettings, **own: Any) -> dict[str, Any]:
         "socket.nagle.disable": True,
         "error_cb": _report,
         "log_level": 0,
+        "logger": log,  # Else it writes fatal errors straight to standard error, and not as JSON.
     }
     if kafka.security_protocol.startswith("SASL"):
         if not (kafka.username and kafka.password):

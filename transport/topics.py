@@ -209,5 +209,10 @@ def _create(cluster: Cluster, topics: list[str]) -> None:
         try:
             created[topic_name(cluster.kafka, topic)].result()
         except KafkaException as error:
+            if error.args[0].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                raise Problem(
+                    f"Kafka has no topic {wanted[topic].topic}, and this user may not create it; "
+                    "have it made, or grant the ACL CREATE"
+                ) from None
             if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
                 raise cluster.problem(error, topic) from None

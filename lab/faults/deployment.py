@@ -61,7 +61,7 @@ class Deployment:
         table = {
             "mode": "test",
             "ingress": {"host": HOST},
-            "api": {"token": secrets.token_hex(32), "port": free_ports()},
+            "api": {"token": secrets.token_hex(32)},
             "kafka": {
                 "brokers": servers.linked,
                 "topic_prefix": name,
@@ -81,7 +81,9 @@ class Deployment:
         self.database = Database(self.settings)
         self.cluster = topics.Cluster(self.settings.kafka)
 
-        port = free_ports(size.ingresses)
+        port = free_ports(size.ingresses + 1)
+        self.api = self._role("api", 0, port + size.ingresses)
+        """Started only by those who need it."""
         self.ingresses = [self._role("ingress", n, port + n) for n in range(size.ingresses)]
         self.processors = [self._role("process", n) for n in range(size.processors)]
         self.relays = [self._role("relay", n) for n in range(size.relays)]
@@ -90,7 +92,7 @@ class Deployment:
             processor.sabotage = sabotage
 
     def _role(self, command: str, number: int, port: int | None = None) -> _Role:
-        own = {"PAIDONCE_INGRESS__PORT": str(port)} if port else {}
+        own = {f"PAIDONCE_{command.upper()}__PORT": str(port)} if port else {}
         return _Role(f"{command}-{number}", command, self.folder, self.environment | own, port)
 
     def topic(self, name: str) -> str:

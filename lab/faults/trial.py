@@ -95,6 +95,7 @@ def _strike(scene: Scene, each: Round) -> None:
     if any(fault.part == "kafka" for fault in each.faults):  # Two brokers down would be an outage.
         wait_for("the replicas to catch up", scene.deployment.servers.is_whole)
     time.sleep(scene.random.uniform(0.5, 1.5))
+    partitions = scene.traffic.partitions
     with ExitStack() as stack:
         for fault in each.faults:
             stack.enter_context(fault.strike(scene))
@@ -102,7 +103,8 @@ def _strike(scene: Scene, each: Round) -> None:
         time.sleep(each.seconds)
     ended = time.monotonic()
     each.resumed_in = scene.traffic.seconds_to_resume(ended, _PATIENCE_SECONDS)
-    scene.caught_up_at = ended
+    if scene.traffic.partitions <= partitions:  # An ingress may not yet probe a new partition.
+        scene.caught_up_at = ended
 
 
 def conclude(scene: Scene, result: Result) -> None:

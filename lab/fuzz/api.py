@@ -8,7 +8,6 @@ from lab.faults.servers import running_servers
 from lab.faults.trial import run_trial
 from lab.fuzz.tools import schemathesis_program
 from paidonce.local.ports import HOST
-from paidonce.local.roles import Role
 from processors.store.database import sql
 
 _ANSWER_SECONDS = 20
@@ -23,20 +22,19 @@ def fuzz_api(folder: Path, seed: int, examples: int) -> bool:
         run_trial(deployment, [], deliveries=3000, rate=1000, seed=seed, say=print)
         held = "SELECT source, payment_id FROM paidonce.payments WHERE holds LIMIT 1"
         source, payment = deployment.database.run(lambda connection: sql(connection, held).one())
-        port = deployment.settings.api.port
-        with Role("api", "api", deployment.folder, deployment.environment, port):
+        with deployment.api:
             known = f'[parameters]\n"path.source" = "{source}"\n"path.id" = "{payment}"\n'
             passed = [_run(deployment, text, seed, examples) for text in ("", known)]
     return all(passed)
 
 
 def _run(deployment: Deployment, configuration: str, seed: int, examples: int) -> bool:
-    api = deployment.settings.api
+    api, url = deployment.settings.api, f"http://{HOST}:{deployment.api.port}"
     assert api.token
     (deployment.folder / "schemathesis.toml").write_text(configuration)
     command = [
         str(schemathesis_program()),
-        *("run", f"http://{HOST}:{api.port}/openapi.json", f"--url=http://{HOST}:{api.port}"),
+        *("run", f"{url}/openapi.json", f"--url={url}"),
         f"--header=Authorization: Bearer {api.token.get_secret_value()}",
         "--checks=not_a_server_error,response_schema_conformance",
         "--phases=coverage,fuzzing",

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from processors import intake
 from processors.deliveries import Delivery, Opener
 from processors.store import positions
-from processors.store.database import Database, describe, kind_of
+from processors.store.database import IDLE_SECONDS, Database, describe, kind_of
 from processors.store.inbox import Inbox, count_deliveries
 from processors.store.loading import Needs, load
 from processors.store.positions import Position
@@ -57,10 +57,13 @@ class Applier:
 
     def _apply_or_split(self, topic_id: str, opened: Opened, now: int, applied: Applied) -> None:
         """A fault in one record parks that record, and the rest of its batch goes on."""
+        began = time.monotonic()
         try:
             self._commit(topic_id, opened, now, applied)
         except Exception as error:
-            if kind_of(error) == "outage":
+            # Postgres takes a batch that keeps it waiting for too long for a frozen worker's.
+            too_large = len(opened) > 1 and time.monotonic() - began > IDLE_SECONDS
+            if kind_of(error) == "outage" and not too_large:
                 raise
             if len(opened) > 1:
                 half = len(opened) // 2

@@ -20,17 +20,18 @@ Rows = CursorResult[*tuple[Any, ...]]
 
 REVISION = "0001"
 DATABASE_ERRORS = (DBAPIError, psycopg.Error, PoolTimeout)
+IDLE_SECONDS = 8
 _RACE_ATTEMPTS = 30
 
 # All of these end with the transaction, so they are safe behind PgBouncer. A plan that was made
 # while the tables were empty would otherwise go on scanning them once they are large, and a
 # frozen worker would keep its locks.
-_LOCAL_SETTINGS = """
+_LOCAL_SETTINGS = f"""
     SELECT set_config('enable_seqscan', 'off', true),
            set_config('enable_hashjoin', 'off', true),
            set_config('enable_mergejoin', 'off', true),
            set_config('jit', 'off', true),
-           set_config('idle_in_transaction_session_timeout', '8s', true),
+           set_config('idle_in_transaction_session_timeout', '{IDLE_SECONDS}s', true),
            CASE WHEN current_setting('synchronous_commit') = 'off'
                 THEN set_config('synchronous_commit', 'on', true) END
 """

@@ -1,13 +1,16 @@
 """What the processor's transaction, and the database by itself, guarantee."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import event
 from sqlalchemy.exc import DBAPIError
 
+from processors import batch
 from processors.batch import Applier, Record
 from processors.store import balances
+from processors.store.loading import load
 from processors.store.migrate import migrate
 from schemas.errors import Problem
 from tests.support.desk import settings_for
@@ -82,6 +85,20 @@ def test_a_record_that_postgres_refuses_is_parked_and_a_replay_books_it_after_th
     desk.replay("gateway", "evt_p5")
     assert (desk.balance("wallet"), desk.alert_kinds()) == ({"USD": "9.00"}, [])
     assert desk.published("account.") == ["account.credited"] * 9
+
+
+def test_a_batch_too_slow_for_one_transaction_is_split(desk, monkeypatch):
+    def slow_unless_alone(connection, needs, grace):
+        if len(needs.readings) > 1:
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 1")
+            time.sleep(0.2)
+        return load(connection, needs, grace)
+
+    monkeypatch.setattr(batch, "load", slow_unless_alone)
+    monkeypatch.setattr(batch, "IDLE_SECONDS", 0.1)
+    desk.deliver("gateway", settled("a"), settled("b"))
+
+    assert (desk.balance("wallet"), desk.alert_kinds()) == ({"USD": "2.00"}, [])
 
 
 def test_a_missing_sealing_key_stops_the_batch_and_parks_nothing(desk):

@@ -1,72 +1,42 @@
-"""`paidonce api`."""
+"""`paidonce api`.
 
-import logging
+This process only watches over one worker. It imports neither the application nor a database
+driver, since it would hold on to them for as long as it runs.
+"""
+
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
-from importlib.metadata import version
-
-from fastapi import APIRouter, Depends, FastAPI
-from fastapi.responses import PlainTextResponse
 
 from ingress.serving import serve_asgi
-from paidonce import console
-from paidonce.api import metrics, operating, refusals, routes
-from paidonce.api.access import require_token
-from paidonce.api.bounds import Bounds
-from paidonce.operations import Deployment
-from processors.store.database import Database, DatabaseUnavailable
+from paidonce import logs
 from schemas.errors import Problem
 from schemas.settings import Settings
-
-log = logging.getLogger("paidonce.api")
 
 
 def serve(settings: Settings) -> None:
     if settings.api.token is None:
         raise Problem("api.token is not set; `paidonce init` or `openssl rand -hex 32` makes one")
+    if sys.platform == "linux":  # Python 3.14's own choice leaves two more processes running.
+        multiprocessing.set_start_method("fork", force=True)
+    with ProcessPoolExecutor(1) as short_lived:
+        short_lived.submit(_check_database, settings).result()
+    serve_asgi(partial(_application, settings), settings.api.host, settings.api.port)
+
+
+def _check_database(settings: Settings) -> None:
+    from processors.store.database import Database, DatabaseUnavailable
+
     database = Database(settings)
     with suppress(DatabaseUnavailable):  # Without Postgres it still starts, and answers 503.
         database.check()
     database.engine.dispose()
-    serve_asgi(partial(make_app, settings), settings.api.host, settings.api.port)
 
 
-def make_app(settings: Settings) -> FastAPI:
-    app = FastAPI(
-        title="paidonce",
-        version=version("paidonce"),
-        description="Amounts are decimal strings in major units. Ids in paths are percent-encoded.",
-        docs_url=None,
-        redoc_url=None,
-        redirect_slashes=False,
-        generate_unique_id_function=lambda route: route.name,
-    )
-    deployment = app.state.deployment = Deployment(settings)
-    app.add_middleware(Bounds)
-    for kind in refusals.EXPECTED:
-        app.add_exception_handler(kind, refusals.as_json)
+def _application(settings: Settings) -> object:
+    from paidonce.api.app import make_app
 
-    @app.get("/healthz", include_in_schema=False)
-    async def healthz() -> PlainTextResponse:
-        return PlainTextResponse("ok\n")
-
-    @app.get("/readyz", include_in_schema=False)
-    def readyz() -> PlainTextResponse:
-        try:
-            deployment.database.check()
-        except Problem as problem:
-            log.warning("not ready", extra={"detail": str(problem)})
-            return PlainTextResponse("Postgres is not ready\n", 503)
-        return PlainTextResponse("ready\n")
-
-    calls = APIRouter(
-        prefix="/v1",
-        dependencies=[Depends(require_token)],
-        responses={"4XX": {"model": refusals.Error}, 503: {"model": refusals.Error}},
-    )
-    calls.include_router(routes.router)
-    calls.include_router(operating.router)
-    app.include_router(calls)
-    app.include_router(metrics.router)
-    console.mount(app)
-    return app
+    logs.set_up("api")  # A worker that is spawned, as on macOS, inherits nothing.
+    return make_app(settings)

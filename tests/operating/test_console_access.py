@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from paidonce.api.server import make_app
+from paidonce.api.app import make_app
 from paidonce.console import actions, pages, sessions
 from schemas.settings import ApiSettings
 from tests.operating.office import READ_TOKEN, WHY, put, short_paid

@@ -33,6 +33,6 @@ pins:
 servers:
 	@scripts/system-packages java postgres
 
-$(INSTALLED): pyproject.toml constraints.txt $(wildcard client/pyproject.toml)
+$(INSTALLED): pyproject.toml constraints.txt client/pyproject.toml
 	@scripts/install .venv --constraint constraints.txt
 	@touch $@

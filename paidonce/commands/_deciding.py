@@ -1,4 +1,4 @@
-"""What `release`, `returned` and `reassign` share."""
+"""What the commands that decide on held money share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from paidonce.commands import _operator, directory_option
+from paidonce.commands import directory_option, options
 from paidonce.commands._operator import ID, by_option, deployment_in, reason_option, wait_option
 from paidonce.commands._terminal import finish, json_option, print_json, say
 from paidonce.operations import checked, held, payments, reports
 from paidonce.operations.payments import Action
 
-decision_options: Callable[[Any], Any] = _operator.options(
+decision_options: Callable[[Any], Any] = options(
     click.argument("source", type=ID),
     click.argument("payment", type=ID),
     reason_option,

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from paidonce import config
+from paidonce.commands import options
 from paidonce.operations import Deployment
 from paidonce.operations.pages import MAX_PAGE_SIZE, Page
 from processors.store.database import DATABASE_ERRORS, problem_with
@@ -16,7 +17,6 @@ from processors.store.inbox import Status
 from schemas.names import printable
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Id(click.ParamType):
@@ -57,15 +57,6 @@ since_option = click.option(
 until_option = click.option(
     "--until", "--to", metavar="TIME", help="The same. A month or a day is included whole."
 )
-
-
-def options(*decorators: Callable[[F], F]) -> Callable[[F], F]:
-    def apply(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return apply
 
 
 event_filter_options: Callable[[Any], Any] = options(

@@ -4,31 +4,24 @@ from pathlib import Path
 import click
 import msgspec
 
-from paidonce import config
 from paidonce.commands import directory_option
+from paidonce.commands._operator import deployment_in
+from paidonce.commands._terminal import finish, json_option
 from processors.audit import Checked, Difference, audit
-from processors.store.database import DATABASE_ERRORS, Database, problem_with
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 @directory_option
 def command(as_json: bool, directory: Path) -> None:
     """Prove the books from the stored facts. It changes nothing, and can run beside processors.
 
     Exits with 1, naming each difference, if the ledger is not what the rules give.
     """
-    settings = config.load(directory, without=("api", "kafka", "sealing", "sources"))
-    database, checked = Database(settings, connections=1), Checked()
-    try:
-        database.check()
-        count = (_print_json if as_json else _print_text)(audit(database, checked), checked)
-    except DATABASE_ERRORS as error:
-        raise problem_with(error) from None
-    finally:
-        database.engine.dispose()
-    if count:
-        raise click.exceptions.Exit(1)
+    show, checked = _print_json if as_json else _print_text, Checked()
+    with deployment_in(directory) as deployment:
+        differences = show(audit(deployment.database, checked), checked)
+    finish(not differences)
 
 
 def _print_text(differences: Iterable[Difference], checked: Checked) -> int:

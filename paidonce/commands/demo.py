@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from paidonce.commands import directory_option
+from paidonce.commands import directory_option, to_type
 
 
 @click.command()
@@ -20,6 +20,7 @@ def command(directory: Path) -> None:
     from rich.table import Table
 
     from paidonce.demo.play import play
+    from paidonce.local.progress import waiting_for
     from paidonce.local.stack import Stack
 
     for name in [name for name in os.environ if name.startswith("PAIDONCE_")]:
@@ -30,7 +31,8 @@ def command(directory: Path) -> None:
         Stack(Path(folder), say=_progress) as stack,
     ):
         click.echo("Registering orders, and sending webhooks...")
-        findings = play(stack)
+        with waiting_for(lambda: "the ledger and the topics", click.echo):
+            findings = play(stack)
         table = Table(
             "Sent", "Should give", "The ledger holds", "A subscriber saw", show_lines=True
         )
@@ -42,7 +44,8 @@ def command(directory: Path) -> None:
     if wrong := [finding.sent for finding in findings if not finding.is_right]:
         click.echo(f"These differ: {'; '.join(wrong)}.", err=True)
         raise click.exceptions.Exit(1)
-    click.echo("Every sum was booked once and published once. Next: paidonce dev --dir my-shop")
+    click.echo("Every sum was booked once and published once.")
+    click.echo(f"Next: {to_type('dev', '--dir', 'shop')}")
 
 
 def _progress(line: str) -> None:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import click
 
-from paidonce.commands import directory_option
+from paidonce.commands import directory_option, to_type
 from paidonce.config import API_TOKEN_FILE
 from paidonce.local.files import kept_secret
 from paidonce.local.stack import PORTS, Stack
+
+_FIRST_ORDER = "first-order"  # Not the quickstart's, which could not be registered once it is paid.
 
 
 @click.command()
@@ -66,11 +68,12 @@ def _first_steps(stack: Stack, source: str) -> list[str]:
     generated = kept_secret(token_file) == stack.api_token
     token = f"$(cat {shlex.quote(str(token_file))})" if generated else "YOUR_API_TOKEN"
     order = shlex.quote('{"amount": "19.99", "currency": "USD"}')
+    payment = ("--order", _FIRST_ORDER, "--amount", "19.99", "--currency", "USD")
     return [
         f'AUTH="Authorization: Bearer {token}"',
         f'curl -X PUT -H "$AUTH" -H "Content-Type: application/json" -d {order} '
-        f"{stack.api_url}/v1/orders/A-1",
-        f"paidonce send {source} --order A-1 --amount 19.99 --currency USD --repeat 3 "
-        f"--dir {shlex.quote(str(stack.directory))}",
+        f"{stack.api_url}/v1/orders/{_FIRST_ORDER}",
+        to_type("send", source, *payment, "--repeat", 3, "--dir", stack.directory),
+        to_type("status", "--wait", 60, "--dir", stack.directory),
         f'curl -H "$AUTH" {stack.api_url}/v1/accounts/sales',
     ]

@@ -1,9 +1,8 @@
-import shlex
 from pathlib import Path
 
 import click
 
-from paidonce.commands import directory_option
+from paidonce.commands import directory_option, to_type
 from paidonce.config import starter
 
 
@@ -22,4 +21,4 @@ def command(directory: Path) -> None:
         click.echo("These files hold secrets: keep them out of version control.")
     else:
         click.echo(f"{directory} is already set up, so nothing was changed.")
-    click.echo(f"Next: paidonce dev --dir {shlex.quote(str(directory))}")
+    click.echo(f"Next: {to_type('dev', '--dir', directory)}")

@@ -6,6 +6,7 @@ import click
 
 from paidonce.commands import directory_option
 from paidonce.commands._operator import deployment_in
+from paidonce.commands._terminal import finish
 from processors.care import rotation
 from processors.care.rotation import KeyUse
 from processors.store.database import Database
@@ -37,8 +38,7 @@ def command(directory: Path, reseal: bool) -> None:
             f"Key {use.id}, {place} sealing.keys: {use.bodies} in Postgres, {use.records} in "
             f"Kafka. {_verdict(use, retention_days)}"
         )
-    if not all(use.position for use in uses):
-        raise SystemExit(1)
+    finish(all(use.position for use in uses))
 
 
 def _reseal(database: Database, sealer: Sealer) -> None:

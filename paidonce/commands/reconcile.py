@@ -10,6 +10,7 @@ import click
 
 from paidonce import config
 from paidonce.commands import directory_option, given
+from paidonce.commands._terminal import json_option
 from paidonce.reconciling import printing, statements
 from paidonce.reconciling.options import layout_from, statement_options
 from paidonce.spreadsheets import dates
@@ -38,7 +39,7 @@ _EXIT_CODES = {"clean": 0, "found": 1, "incomplete": 2}
     metavar="SECONDS",
     help="How long a webhook may take before it counts as lost. Default: 10.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 @directory_option
 @statement_options
 def command(

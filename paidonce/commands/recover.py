@@ -2,8 +2,10 @@ from pathlib import Path
 
 import click
 
-from paidonce import config
 from paidonce.commands import directory_option
+from paidonce.commands._operator import deployment_in
+from paidonce.commands._terminal import finish
+from transport.topics import MARKERS
 
 
 @click.command()
@@ -15,13 +17,10 @@ def command(directory: Path) -> None:
     It exits with 1 if the books differ from what was published. It is safe to run again.
     """
     from processors.recovery.steps import recover
-    from processors.store.database import DATABASE_ERRORS, Database, problem_with
 
-    settings = config.load(directory, without=("api",))
-    try:
-        outcome = recover(settings, Database(settings), click.echo)
-    except DATABASE_ERRORS as error:
-        raise problem_with(error) from None
+    with deployment_in(directory, needs=("alerts", "kafka", "sealing", "sources")) as here:
+        here.cluster.describe(MARKERS)  # A producer would take minutes to say that Kafka is away.
+        outcome = recover(here.settings, here.database, click.echo)
     if outcome is None:
         click.echo("Postgres remembers all that was published. There is nothing to recover.")
         return
@@ -31,4 +30,4 @@ def command(directory: Path) -> None:
             f"Differences from what was published: {outcome.differences}. Each has a "
             "recovery_difference alert that says what to do; see `paidonce alerts`."
         )
-        raise SystemExit(1)
+    finish(not outcome.differences)

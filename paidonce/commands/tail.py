@@ -9,6 +9,7 @@ import msgspec
 
 from paidonce import config
 from paidonce.commands import directory_option
+from paidonce.commands._terminal import finish
 from paidonce.config.mistakes import one_of
 from schemas.errors import Problem
 from schemas.events import TYPES, Event
@@ -39,7 +40,8 @@ def command(
     """
     from transport.following import Follower
 
-    kafka = config.load(directory, without=("api", "database", "sealing", "sources")).kafka
+    unused = ("alerts", "api", "database", "sealing", "sources")
+    kafka = config.load(directory, without=unused).kafka
     names = [_topic(name, kafka.topic_prefix) for name in topics] or list(TYPES)
     logging.getLogger("paidonce.kafka").disabled = True
     follower = Follower(kafka, names, from_start=from_start or no_follow)
@@ -59,7 +61,7 @@ def command(
         shown += 1
     if not shown:
         click.echo("There are no events.", err=True)
-        raise SystemExit(1)
+    finish(shown > 0)
 
 
 def _topic(given: str, prefix: str) -> str:

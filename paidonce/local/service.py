@@ -1,5 +1,6 @@
 """A program that runs as our child, in a process group of its own, and writes to a log file."""
 
+import json
 import os
 import shutil
 import signal
@@ -153,4 +154,8 @@ def run_to_end(what: str, command: Sequence[str], **options: Any) -> str:
 def last_line(output: str) -> str:
     """The last thing that a program said, leaving out the indented frames of a stack trace."""
     lines = [line for line in output.splitlines() if line and not line[0].isspace()]
-    return lines[-1].removeprefix("Error: ")[:500] if lines else "it printed nothing"
+    if not lines:
+        return "it printed nothing"
+    with suppress(ValueError, KeyError, TypeError):  # A role's log is JSON.
+        return str(json.loads(lines[-1])["message"])[:500]
+    return lines[-1].removeprefix("Error: ")[:500]

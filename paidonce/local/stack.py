@@ -11,9 +11,10 @@ from paidonce import config
 from paidonce.config import starter
 from paidonce.local import addresses, kafka, leftovers, postgres
 from paidonce.local.ports import HOST, free_ports, is_free
+from paidonce.local.progress import Say, waiting_for
 from paidonce.local.roles import Role, command_line
 from paidonce.local.service import Service, run_to_end
-from paidonce.local.supervisor import Say, Supervisor
+from paidonce.local.supervisor import Supervisor
 from schemas.errors import Problem
 from schemas.settings import Settings
 
@@ -117,8 +118,10 @@ class Stack:
     def _start_servers(self) -> None:
         if not kafka.jar_folder().exists():
             self._say(f"Downloading Kafka {kafka.VERSION} (44 MB, only this once)...")
+            with waiting_for(lambda: "the download", self._say):
+                kafka.fetch_jars()
         self._say("Starting Kafka and Postgres...")
-        with ThreadPoolExecutor(1) as pool:
+        with waiting_for(lambda: "their data folders", self._say), ThreadPoolExecutor(1) as pool:
             initialised = pool.submit(self.postgres.prepare)
             self.kafka.prepare()
             initialised.result()
@@ -130,7 +133,8 @@ class Stack:
         self.settings = self._load(published)
         self._say("Migrating...")
         migrate = command_line("migrate", self.directory)
-        run_to_end("Migrating", migrate, cwd=self._data, env=self._environment)
+        with waiting_for(lambda: "the migration", self._say):
+            run_to_end("Migrating", migrate, cwd=self._data, env=self._environment)
         self._say("Starting the ingress, the processor, the relay and the API...")
         self._start(self._roles)
 

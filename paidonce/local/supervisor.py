@@ -2,11 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from paidonce.local import leftovers
+from paidonce.local.progress import Say, waiting_for
 from paidonce.local.service import START_SECONDS, Service
 from schemas.errors import Problem
 
@@ -15,10 +16,7 @@ LONGEST_PAUSE_SECONDS = 8
 STEADY_SECONDS = 20
 """A service that ran for this long starts again with the first pause."""
 MOST_FAILED_STARTS = 4
-PROGRESS_SECONDS = 10
 PROBLEM_STATUS = 2
-
-Say = Callable[[str], None]
 
 
 @dataclass
@@ -58,20 +56,16 @@ class Supervisor:
         self._thread.join()
 
     def wait_until_ready(self, services: Iterable[Service]) -> None:
-        began = told = time.monotonic()
-        watched = [self._watched[service.name] for service in services]
-        while waiting := [each for each in watched if not each.service.ready()]:
-            for each in waiting:
-                if each.exit_status == PROBLEM_STATUS or each.quick_exits >= MOST_FAILED_STARTS:
-                    raise each.service.failure("cannot start")
-            now = time.monotonic()
-            if now - began > START_SECONDS:
-                raise waiting[0].service.failure(f"was not ready after {START_SECONDS} s")
-            if now - told > PROGRESS_SECONDS:
-                names = ", ".join(each.service.name for each in waiting)
-                self._say(f"Still waiting for {names} ({now - began:.0f} s)...")
-                told = now
-            time.sleep(0.1)
+        deadline = time.monotonic() + START_SECONDS
+        waiting = watched = [self._watched[service.name] for service in services]
+        with waiting_for(lambda: ", ".join(each.service.name for each in waiting), self._say):
+            while waiting := [each for each in watched if not each.service.ready()]:
+                for each in waiting:
+                    if each.exit_status == PROBLEM_STATUS or each.quick_exits >= MOST_FAILED_STARTS:
+                        raise each.service.failure("cannot start")
+                if time.monotonic() > deadline:
+                    raise waiting[0].service.failure(f"was not ready after {START_SECONDS} s")
+                time.sleep(0.1)
 
     def _launch(self, watched: _Watched) -> None:
         service = watched.service

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from paidonce.commands import given
+from paidonce.commands import given, options
 from paidonce.reconciling.statements import MEANINGS, Layout
 from paidonce.spreadsheets import Spelling
 from paidonce.spreadsheets.options import date_order_option, decimal_mark_option
@@ -22,7 +22,7 @@ _COLUMNS = {
     "fee": "the fee. Default: fee, else fees are unknown",
     "debit": "money that went out, where that has a column of its own",
 }
-_OPTIONS = [
+statement_options: Callable[[Any], Any] = options(
     click.option(
         "--statement",
         type=click.Path(dir_okay=False, path_type=Path),
@@ -44,13 +44,7 @@ _OPTIONS = [
     ),
     decimal_mark_option,
     date_order_option,
-]
-
-
-def statement_options(function: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
+)
 
 
 def layout_from(

@@ -1,6 +1,10 @@
 """What the command says when it cannot do its job: one line, and exit code 2."""
 
+import os
+import shlex
 import socket
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -8,6 +12,7 @@ from click.testing import CliRunner
 from paidonce.cli import main
 from paidonce.local import kafka, postgres
 from paidonce.local.ports import HOST, free_ports
+from paidonce.local.roles import command_line
 
 
 @pytest.fixture
@@ -63,3 +68,31 @@ def test_dev_says_how_to_get_postgres(refusal, monkeypatch):
     monkeypatch.setattr(postgres, "PROGRAM_FOLDERS", ())
 
     assert "apt install postgresql" in refusal("dev", PATH="")
+
+
+def test_dev_says_when_kafka_cannot_be_downloaded(tmp_path):
+    own = {"PATH": os.environ["PATH"], "JAVA_HOME": os.environ.get("JAVA_HOME", "")}
+    offline = {"HOME": str(tmp_path), "https_proxy": f"http://{HOST}:{free_ports()}"}
+    command = [*command_line("dev", tmp_path), "--port", str(free_ports(5))]
+
+    done = subprocess.run(command, env=own | offline, capture_output=True, text=True, timeout=300)
+
+    assert done.returncode == 2
+    (line,) = done.stderr.splitlines()
+    assert "Could not download Kafka" in line
+
+
+def test_the_next_step_works_without_an_activated_environment(tmp_path):
+    said = CliRunner().invoke(main, ["init", "--dir", str(tmp_path)], env={"PATH": ""}).stdout
+    program, *arguments = shlex.split(said.partition("Next: ")[2])
+
+    assert arguments == ["dev", "--dir", str(tmp_path)]
+    assert os.access(program, os.X_OK)
+
+
+def test_the_process_that_watches_over_the_api_imports_no_application():
+    imports = "import sys, paidonce.commands.api, paidonce.api.server; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", imports], text=True).split()
+
+    assert "granian" in loaded
+    assert not {"fastapi", "sqlalchemy", "psycopg", "jinja2", "confluent_kafka"} & set(loaded)

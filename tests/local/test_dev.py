@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import pytest
 
 from paidonce.local.leftovers import is_alive
 from paidonce.local.ports import free_ports
+from tests.support.site import eventually
 
 PAIDONCE = Path(sys.executable).with_name("paidonce")
 CONFIG = """
@@ -23,14 +23,6 @@ token = "a-token-of-my-own-choosing-0123456789"
 provider = "stripe"
 secrets = ["whsec_of_my_own"]
 """
-
-
-def eventually(condition, seconds=180):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.1)
-    return result
 
 
 class Dev:

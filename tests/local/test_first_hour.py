@@ -48,7 +48,7 @@ def test_the_quickstart_gives_what_it_says(tmp_path):
     [promised] = re.findall(r"```json\n(.*?)\n```", text, re.DOTALL)
 
     def second_terminal(script):
-        options = {"capture_output": True, "text": True, "timeout": 120, "env": environment()}
+        options = {"capture_output": True, "text": True, "timeout": 300, "env": environment()}
         done = subprocess.run(["sh", "-ec", script], cwd=tmp_path / "shop", **options)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -60,9 +60,11 @@ def test_the_quickstart_gives_what_it_says(tmp_path):
     try:
         eventually(lambda: "is ready" in output.read_text() or dev.poll() is not None, 400)
         assert dev.poll() is None, output.read_text()
-        second_terminal(register + pay)
-        eventually(lambda: second_terminal(register + ask).endswith(promised))
-        eventually(lambda: "account.credited" in second_terminal(look))
+        suggested = output.read_text().partition("and look:\n")[2].partition("\n\n")[0]
+        # What `dev` suggests must not get in the quickstart's way.
+        assert second_terminal(suggested).endswith('{"USD":"19.99"}}')
+        assert second_terminal(register + pay + ask).endswith(promised)
+        assert "account.credited" in second_terminal(look)
     finally:
         dev.terminate()
         assert dev.wait(120) == 0

@@ -5,9 +5,11 @@ arrives: "captured 50 in total", never "add 50". Facts are stored for good, as J
 tags and field names. A field may be added with a default; none may be renamed.
 """
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from schemas.alerts import AlertKind
 from schemas.chains import Transfer
@@ -261,6 +263,12 @@ Fact = (
     | Answer
     | Pin
 )
+
+
+def timeless(facts: Iterable[Fact]) -> set[Fact]:
+    """For comparing reports, since a sender may stamp each with a new time."""
+    return {replace(f, at=0) if isinstance(f, Capture | Captured | Reorg) else f for f in facts}
+
 
 SubscriptionStatus = Literal[
     "incomplete", "trialing", "active", "past_due", "unpaid", "paused", "cancelled"

@@ -7,6 +7,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+Action = Literal["release", "returned", "reassign", "duplicate"]
+
 
 class _Task(Struct, frozen=True, tag=True, tag_field="task", omit_defaults=True):
     pass
@@ -51,7 +53,7 @@ class Decision(_Task, frozen=True):
 
     scope: str
     payment_id: str
-    action: Literal["release", "returned", "reassign"]
+    action: Action
     by: str
     reason: str
     order_id: str | None = None
@@ -59,6 +61,8 @@ class Decision(_Task, frozen=True):
     """What had arrived when they decided, by currency. Later money is not theirs to place."""
     meant_for: str | None = None
     """The order that the payment had until then, so that a search for that order still finds it."""
+    doubts: tuple[str, ...] = ()
+    """The ids of the claims that were doubtful when they decided."""
 
 
 Task = Settle | CheckInvoice | Inquire | Replay | Decision

@@ -97,6 +97,14 @@ def reassign_transfer(
     return _decide(here, source, id, "reassign", why, response)
 
 
+@router.post("/payments/{source}/{id}/duplicate", responses={202: {"model": PaymentView}})
+def mark_duplicate(
+    here: Here, source: Segment, id: Segment, why: held.Decided, response: Response
+) -> PaymentView:
+    """Its possible double credit is the same transfer: take it out of `held`. Safe to repeat."""
+    return _decide(here, source, id, "duplicate", why, response)
+
+
 def _decide(
     here: Deployment, source: str, id: str, action: Action, why: held.Decided, response: Response
 ) -> PaymentView:

@@ -16,11 +16,17 @@ from schemas.names import RETURNED
 _KEY = ("created_at", "payment_id", "scope")
 _WALK = Walk("payments", f"{', '.join(_KEY)}, state", _KEY, newest_first=False)
 _MAY_BE_OWED = " OR ".join(f"""strpos(state, '"kind":"{k}"') > 0""" for k in verdicts.OWED_BACK)
+_LACKS: dict[Action, str] = {
+    "release": "holds no money",
+    "returned": "holds no money that is surely its own",
+    "duplicate": "holds no possible double credit",
+    "reassign": "contests no transfer or reference",
+}
 
 
 class Holding(Finding):
     amounts: dict[str, str]
-    """What is held, by currency. It need not be the currency that the order was paid in."""
+    """What is held, by currency. The list of what is owed leaves out possible double credits."""
     owed_back: bool
 
 
@@ -46,7 +52,8 @@ def listed(
     for row in rows:
         payment = decode_payment(row["state"])
         found = reports.finding(payment, row["created_at"])
-        amounts = {code: to_text(sum_, code) for code, sum_ in verdicts.held_sums(payment).items()}
+        sums = verdicts.surely_held(payment) if owed else verdicts.held_sums(payment)
+        amounts = {code: to_text(sum_, code) for code, sum_ in sums.items()}
         owed_back = found.reason in verdicts.OWED_BACK
         if owed_back or not owed:
             items.append(Holding(**dict(found), amounts=amounts, owed_back=owed_back))
@@ -62,8 +69,8 @@ def decide(
     if action not in reports.actions_for(payment):
         if _is_so(payment, action, order_id):
             return None
-        lack = "contests no transfer or reference" if action == "reassign" else "holds no money"
-        raise Conflict(f"payment {payment_id} {lack}: {verdicts.of_payment(payment).summary}")
+        summary = verdicts.of_payment(payment).summary
+        raise Conflict(f"payment {payment_id} {_LACKS[action]}: {summary}")
     return payments.decide(
         deployment,
         source,
@@ -80,6 +87,8 @@ def _is_so(payment: Payment, action: Action, order_id: str | None) -> bool:
     """Whether the payment already stands as this decision would leave it."""
     if action == "reassign":
         return bool(payment.claims)
+    if action == "duplicate":
+        return any(payment.claims.values())
     if action == "returned":
         return any(credit.account == RETURNED for credit in payment.credits)
     wanted = order_id or payment.order_id

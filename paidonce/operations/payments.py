@@ -2,12 +2,12 @@
 
 import time
 from functools import partial
-from typing import Literal
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from paidonce.operations import Conflict, Deployment, NotFound
+from processors.rules.claims import doubts
 from processors.rules.ledger import held_by_currency
 from processors.rules.state import Payment
 from processors.store import orders, work
@@ -15,9 +15,8 @@ from processors.store.database import sql
 from processors.store.loading import decode_payment
 from schemas.events import PaymentStatus
 from schemas.money import to_text
+from schemas.work import Action as Action
 from schemas.work import Decision
-
-Action = Literal["release", "returned", "reassign"]
 
 _WAIT_SECONDS = 3
 
@@ -72,7 +71,9 @@ def decision_on(
         if booked.movement == "payment"
     }
     order_id = (order_id or payment.order_id) if action == "release" else None
-    return Decision(*payment.key, action, by, reason, order_id, received, payment.order_id)
+    return Decision(
+        *payment.key, action, by, reason, order_id, received, payment.order_id, doubts(payment)
+    )
 
 
 def decide(

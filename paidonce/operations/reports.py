@@ -5,7 +5,6 @@ from datetime import datetime
 from functools import partial
 from typing import Literal
 
-import msgspec
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
@@ -17,12 +16,10 @@ from paidonce.operations.verdicts import Verdict
 from processors.rules import claims
 from processors.rules.state import Claim, Payment
 from processors.store.database import sql
-from processors.store.loading import decode_payment
+from processors.store.loading import decode_claim, decode_payment
 from schemas.chains import Transfer
 from schemas.facts import Capture
 from schemas.money import to_text
-
-_decode_claim = msgspec.json.Decoder(Claim).decode
 
 
 class Finding(Verdict, PaymentView):
@@ -77,8 +74,13 @@ def finding(payment: Payment, first_seen: datetime, verdict: Verdict | None = No
 
 
 def actions_for(payment: Payment) -> list[Action]:
-    actions: list[Action] = ["release", "returned"] if verdicts.held_sums(payment) else []
-    return [*actions, "reassign"] if any(payment.claims.values()) else actions
+    possible: dict[Action, object] = {
+        "release": verdicts.held_sums(payment),
+        "returned": verdicts.surely_held(payment),
+        "duplicate": claims.doubts(payment),
+        "reassign": any(payment.claims.values()),
+    }
+    return [action for action, grounds in possible.items() if grounds]
 
 
 def report(connection: Connection, payment: Payment, first_seen: datetime) -> Report:
@@ -113,7 +115,7 @@ def _contests(connection: Connection, payment: Payment) -> Iterator[Contest]:
     by_key: dict[str, list[Claim]] = {}
     statement = "SELECT state FROM paidonce.claims WHERE key = ANY(%(keys)s) ORDER BY key, position"
     for state in sql(connection, statement, keys=keys).scalars() if keys else ():
-        claim = _decode_claim(state)
+        claim = decode_claim(state)
         by_key.setdefault(claim.key, []).append(claim)
     for key, staked in by_key.items():
         own = [claim for claim in staked if (claim.scope, claim.payment_id) == payment.key]

@@ -23,6 +23,7 @@ from paidonce.operations.accounts import AccountView
 from paidonce.operations.events import LONGEST_ID, EventView
 from paidonce.operations.orders import OrderView
 from paidonce.operations.reports import Finding, Report
+from paidonce.operations.search_verdict import of_search
 from paidonce.operations.subscriptions import SubscriptionView
 from paidonce.operations.verdicts import Verdict
 from processors.rules.state import Order
@@ -100,7 +101,7 @@ def _find(deployment: Deployment, text: str, source: str | None, connection: Con
     shown = {(name, payment.id) for payment, _ in stored for name in payment.sources}
     strays = [event for event in by_key.values() if (event.source, event.payment_id) not in shown]
 
-    verdict = verdicts.of_search(text, in_full, strays, own_orders, subscribed)
+    verdict = of_search(text, in_full, strays, own_orders, subscribed)
     if verdict.verdict == "never_received":
         verdict.next_step = verdicts.also(verdict.next_step, *_where_else(connection))
     return Found(

@@ -133,6 +133,7 @@ def _task_step(task: Task, at: datetime, published: list[str]) -> Step:
             "release": f"Released to order {task.order_id}",
             "returned": "Marked as returned outside the provider",
             "reassign": "Contested transfer reassigned to this payment",
+            "duplicate": "Marked as a duplicate of another payment's transfer",
         }[task.action]
         step.kind, step.title, step.detail = "decision", f"{done} by {task.by}", task.reason
     elif isinstance(task, Replay):

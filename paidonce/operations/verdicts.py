@@ -7,9 +7,10 @@ from typing import Literal, get_args
 from pydantic import BaseModel
 
 from paidonce.operations.events import EventView
-from paidonce.operations.subscriptions import SubscriptionView
+from processors.rules import claims, money_out
 from processors.rules.ledger import held_by_currency, net
-from processors.rules.state import Concern, Order, Payment
+from processors.rules.money_in import Receipts
+from processors.rules.state import Concern, Facts, Payment
 from schemas.money import show
 from schemas.names import HELD, RETURNED, is_internal
 
@@ -63,6 +64,19 @@ def also(*steps: str) -> str:
 
 def held_sums(payment: Payment) -> dict[str, int]:
     return {currency: sum_ for currency, sum_ in held_by_currency(payment).items() if sum_ > 0}
+
+
+def surely_held(payment: Payment) -> dict[str, int]:
+    """What is held, less what may be another payment's money and so may not exist."""
+    held = held_sums(payment)
+    if not claims.doubts(payment):
+        return held
+    facts = Facts(payment.facts)
+    receipts = Receipts(facts, None, {})
+    sums = receipts.add_up(payment)
+    money_out.subtract(sums, payment, facts, receipts, {})
+    sure = {code: held[code] - own.doubtful_left for code, own in sums.items() if code in held}
+    return {currency: sum_ for currency, sum_ in sure.items() if sum_ > 0}
 
 
 def of_payment(payment: Payment, events: Sequence[EventView] = ()) -> Verdict:
@@ -189,46 +203,3 @@ def of_events(events: Sequence[EventView]) -> Verdict:
             next_step="If it should have counted, put the cause right, then replay the event.",
         )
     return Verdict(verdict="no_money", summary=f"{arrived} and was applied. It moves no money.")
-
-
-def of_search(
-    text: str,
-    payments: Sequence[Verdict],
-    strays: Sequence[EventView],
-    orders: Sequence[Order],
-    subscriptions: Sequence[SubscriptionView],
-) -> Verdict:
-    """`strays` are the events that were found and that led to no payment."""
-    found = [Verdict(**dict(payment)) for payment in payments]
-    if strays:
-        found.append(of_events(strays))
-        if not any(text in (event.event_id, event.payment_id) for event in strays):
-            found[-1].next_step = also(found[-1].next_step, "Check that it is the one you mean.")
-    if not found:
-        return _without_payment(text, orders, subscriptions)
-    verdict = min(found, key=urgency)
-    unpaid = [order for order in orders if order.status == "open" and order.amount]
-    if unpaid and verdict.verdict == "credited":
-        warning = f"Order {unpaid[0].id} is still open, so do not deliver it."
-        verdict.next_step = also(warning, verdict.next_step)
-    return verdict
-
-
-def _without_payment(
-    text: str, orders: Sequence[Order], subscriptions: Sequence[SubscriptionView]
-) -> Verdict:
-    if subscriptions:
-        return Verdict(
-            verdict="no_money",
-            summary=f"Subscription {subscriptions[0].id} is {subscriptions[0].status}.",
-            next_step="A search for its customer shows any payments of theirs.",
-        )
-    summary = f"No order, payment, event, customer, account or confirmed transfer matches {text}."
-    if orders:
-        summary = f"Order {orders[0].id} is {orders[0].status}, and no payment was reported for it."
-    return Verdict(
-        verdict="never_received",
-        summary=summary,
-        next_step="Look the payment up at the provider. If it is there, have its webhook sent "
-        "again, or run `paidonce reconcile`.",
-    )

@@ -77,9 +77,11 @@ def _claims(payment: Payment, evidence: Evidence) -> Findings:
         rival = payment.claims.get(claim_id)
         acts_as = "owner" if rival is None else "duplicate" if rival.certain else "doubtful"
         standing = stored[claim_id].standing if claim_id in stored else "missing"
+        claim = "its claim to " + key.partition("\n")[0]
         if standing != acts_as:
-            reference = key.partition("\n")[0]
-            yield "reference", f"its claim to {reference} is {standing}, and is booked as {acts_as}"
+            yield "reference", f"{claim} is {standing}, and is booked as {acts_as}"
+        elif rival and rival.confirmed and not stored[claim_id].decided:
+            yield "reference", f"{claim} is marked as a duplicate, and no person decided that"
 
 
 def _credits(payment: Payment, books: Books) -> Findings:

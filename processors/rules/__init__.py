@@ -17,4 +17,6 @@
 | `subscriptions` | Which snapshot is the newest?                         |
 | `settling`      | All of the above, in that order, for one payment      |
 | `decisions`     | What does a person's decision change?                 |
+| `contests`      | Who owns a contested transfer after that decision?    |
+| `renderings`    | Do two API versions of one event contradict?          |
 """

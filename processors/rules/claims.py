@@ -97,6 +97,11 @@ def rival_for(payment: Payment, fact: Capture | Captured) -> Rival | None:
     )
 
 
+def doubts(payment: Payment) -> tuple[str, ...]:
+    """The ids of its claims to what is possibly another payment's money."""
+    return tuple(name for name, rival in payment.claims.items() if rival and not rival.certain)
+
+
 def stake(books: Books, payment: Payment, source: str, facts: Iterable[Fact]) -> None:
     """Judge each new claim against the earlier ones, and record it."""
     for key, claim_id, fact in claims_in(payment.scope, facts):

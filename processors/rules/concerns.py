@@ -62,7 +62,7 @@ def _double_credits(
 ) -> None:
     for receipt in (*receipts.parts, *receipts.totals):
         rival = claims.rival_for(payment, receipt)
-        if rival is None:
+        if rival is None or rival.confirmed:
             continue
         owner, claimant = f"{rival.source}:{rival.payment_id}", f"{payment.source}:{payment.id}"
         amount, own = show(receipt.amount, receipt.currency), sums[receipt.currency]
@@ -74,7 +74,7 @@ def _double_credits(
         elif own.net > 0 and own.doubtful > own.doubtful_reorged:
             outcome = (
                 "It may be the same money, so it is held. Look the transaction up: if it holds "
-                "two transfers, release this one; otherwise leave it uncredited."
+                "two transfers, release this one; otherwise mark it as a duplicate."
             )
         else:
             continue

@@ -233,6 +233,9 @@ def _mismatch(amount: int, currency: str, problem: str) -> Concern:
 
 
 def _awaiting_answer(books: Books, amount: int, currency: str) -> Concern:
-    problem = "The provider's API must confirm it and has not. Check the source's api_key."
+    problem = (
+        "The provider's API must confirm it and has not. Check the source's api_key. "
+        "If that works, look the payment up at the provider before you release it."
+    )
     grace = books.grace.inquiry_seconds
     return Concern("inquiry_unanswered", f"{_held(amount, currency)} {problem}", grace)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from schemas.facts import Capture, Captured, Fact, Pin, Reading, Reorg
+from schemas.facts import Fact, Pin, Reading, timeless
 
 MAX_FACTS = 500
 """Per payment. Settling reads them all, so this bounds the work that one notice can cause.
@@ -19,12 +19,8 @@ def say_the_same(first: Reading, second: Reading) -> bool:
 
 
 def _content(reading: Reading) -> object:
-    facts = {
-        replace(fact, at=0) if isinstance(fact, Capture | Captured | Reorg) else fact
-        for fact in reading.facts
-    }
     snapshot = reading.subscription and replace(reading.subscription, at=0)
-    return reading.payment_id, facts, snapshot, reading.invoice
+    return reading.payment_id, timeless(reading.facts), snapshot, reading.invoice
 
 
 def breaks_a_pin(known: Iterable[Fact], offered: Iterable[Fact]) -> bool:

@@ -77,14 +77,28 @@ def settle_together(
         _settle_one(books, payment, cause, before)
     for order_id, (was, payer) in list(before.items()):
         order = books.orders[order_id]
-        for waiting in list(order.waiting):
-            if order.status != "paid":  # The first payment went back: the next takes its place.
-                _settle_one(books, books.payments[waiting.key], cause, before)
-        if payer and payer != order.payer:  # Those who lost must learn to whom.
-            for loser in (payer, *order.waiting):
-                _settle_one(books, books.payments[loser.key], cause, before)
+        line = [books.payments[waiting.key] for waiting in order.waiting]
+        if line and order.status != "paid":
+            _hand_over(books, order, line, cause, before)
+        if len(payments) > 1 or (payer != order.payer and (payer or line)):
+            # Those who lost must learn to whom, even if they had the order only for a moment.
+            former = [books.payments[payer.key]] if payer else []
+            for payment in {each.key: each for each in (*former, *payments, *line)}.values():
+                _settle_one(books, payment, cause, before)
         if order.status != was:
             orders.announce(books, order, was, payer, cause)
+
+
+def _hand_over(
+    books: Books, order: Order, line: list[Payment], cause: Cause, before: Before
+) -> None:
+    """The payer's money went, so the next takes its place: one that still has its own, if any."""
+    for payment in line:
+        if order.status != "paid" and ledger.held_by_currency(payment):
+            _settle_one(books, payment, cause, before)
+    for payment in line:
+        if order.payer is None:
+            _settle_one(books, payment, cause, before)
 
 
 def work_out(
@@ -130,7 +144,7 @@ def _settle_one(books: Books, payment: Payment, cause: Cause, before: Before) ->
     for currency, reason in reasons.items():
         if ledger.held_by_currency(payment).get(currency, 0) > 0:
             found[f"{HELD} {currency}"] = reason
-            waits |= reason.kind == "order_paid_twice"
+        waits |= reason.kind == "order_paid_twice"
     for order in touched.values():
         orders.follow_money(order, payment, remains, sums)
         if waits or order.waiting:

@@ -50,6 +50,12 @@ class Sums(Struct, gc=False):
         return self.received - self.refunded - self.disputed
 
     @property
+    def doubtful_left(self) -> int:
+        """Refunds and disputes take from the doubtful money first."""
+        gone = self.doubtful_reorged + self.refunded + self.disputed - self.reorged
+        return max(0, self.doubtful - gone)
+
+    @property
     def confirmed(self) -> int:
         """What is surely this payment's, and has not left the chain."""
         return self.received - self.doubtful - (self.reorged - self.doubtful_reorged)
@@ -78,13 +84,15 @@ class Booked(Struct, gc=False):
     """Credits less debits. The provider's account is the other side, and is left out."""
 
 
-class Rival(Struct, frozen=True, gc=False):
+class Rival(Struct, frozen=True, omit_defaults=True, gc=False):
     """The payment that claimed a transfer or a reference first."""
 
     certain: bool
     source: str
     payment_id: str
     what: str
+    confirmed: bool = False
+    """It was only possibly the same money, until a person found that it is."""
 
 
 class Claim(Struct, omit_defaults=True, gc=False):
@@ -173,7 +181,7 @@ class Order(Struct):
     """Whether `order.paid` was ever published."""
     payer: Payer | None = None
     waiting: list[Payer] = field(default_factory=list)
-    """Payments that are held because `payer` came first."""
+    """Payments that would pay it, had `payer` not come first. Their money may have gone back."""
 
 
 class Invoice(Struct, omit_defaults=True):

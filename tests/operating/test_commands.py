@@ -47,6 +47,40 @@ def test_a_contested_transfer_is_reassigned_and_its_excess_returned(office, own)
     assert "0.5 BTC was returned" in run(office, "returned", "gateway", f"{own}b", *WHY).stdout
 
 
+def test_a_possible_double_credit_is_marked_as_a_duplicate_and_never_as_returned(office, own):
+    for side, index in (("a", 0), ("b", None)):
+        office.register(own + side, "1", "BTC", account=own + side)
+        tell(office, transfer("1", tx(own), index, own + side, own + side))
+    assert "surely its own" in run(office, "returned", "gateway", f"{own}b", *WHY, exits=2).output
+    run(office, "duplicate", "gateway", f"{own}a", *WHY, exits=2)
+
+    run(office, "duplicate", "gateway", f"{own}b", *WHY, "--by", "Finance")
+    assert "done already" in run(office, "duplicate", "gateway", f"{own}b", *WHY).stdout
+    again = office.api.post(f"/v1/payments/gateway/{own}b/duplicate", json={"reason": "again"})
+    assert (again.status_code, again.json()["held"]) == (200, "0")
+
+    report = office.get(f"payments/gateway/{own}b/report")
+    assert (report["verdict"], report["alerts"]) == ("duplicate", [])
+    [step] = [step for step in report["timeline"] if step["kind"] == "decision"]
+    assert (step["title"].endswith("by Finance"), step["detail"]) == (True, WHY[1])
+    assert [(e["debit"], e["credit"]) for e in step["entries"]] == [("held", "provider:gateway")]
+    assert (office.balance(f"{own}a"), office.balance(f"{own}b")) == ({"BTC": "1"}, {})
+
+
+def test_a_possible_double_credit_is_not_owed_back(office, own):
+    for side, index in (("a", 0), ("b", None)):
+        office.register(own + side, "1", "BTC", account=own + side)
+        tell(office, transfer("1", tx(own), index, own + side, own + side))
+    tell(office, transfer("1.25", tx(f"{own} more"), 0, f"{own}b", f"{own}b"))
+    amounts = [
+        item["amounts"]
+        for name in ("held", "owed")
+        for item in office.get(name)["items"]
+        if item["id"] == f"{own}b"
+    ]
+    assert amounts == [{"BTC": "1.25"}, {"BTC": "0.25"}]
+
+
 def test_a_replay_is_previewed_and_says_when_it_did_not_help(office, own):
     tell(office, generic("settled", 5, own, own).under(own))
     chosen = ("--status", "PARKED", "--payment", own)

@@ -135,6 +135,20 @@ def test_a_double_credit_stands_side_by_side_and_can_be_reassigned(page, office,
     assert (office.balance(f"{own}a"), office.balance(f"{own}b")) == ({"BTC": "0"}, {"BTC": "1"})
 
 
+def test_a_possible_double_credit_can_be_marked_as_a_duplicate(page, office, own):
+    for side, index in (("a", 0), ("b", None)):
+        office.register(own + side, "1", "BTC", account=own + side)
+        tell(office, transfer("1", tx(own), index, own + side, own + side))
+    sign_in(page, at=f"/search?q={own}b")
+    assert page.get_by_text("Mark it as returned").count() == 0
+
+    page.get_by_text("Mark it as a duplicate of").click()
+    page.get_by_label("Reason").locator("visible=true").fill("the transaction has one output")
+    page.get_by_role("button", name="Mark as duplicate").click()
+    after_the_work(page, office)
+    assert office.get(f"payments/gateway/{own}b")["held"] == "0"
+
+
 def test_a_bulk_replay_leaves_out_the_version_that_needs_a_persons_word(page, office, own):
     office.register(own, None, account=own)
     tell(office, *(generic("settled", amount, own, own).under(own) for amount in ("5.00", "7.00")))

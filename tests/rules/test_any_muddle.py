@@ -4,12 +4,14 @@ Nobody can say how they should end, but the promises must hold and the audit mus
 """
 
 from contextlib import suppress
+from typing import get_args
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paidonce.operations import Conflict
 from processors.rules.ledger import held_by_currency
+from schemas.work import Action
 from tests.rules import cases
 from tests.rules.notices import generic, reorg, transfer
 from tests.support.desk import Desk
@@ -20,7 +22,7 @@ amounts, hashes, indexes = one_of(["1", "0.5", "2"]), one_of(["t1", "t2"]), one_
 where = amounts, hashes, indexes, payments, orders
 chains, btc = one_of(["bitcoin", "bitcoin", "ethereum"]), st.just("BTC")
 transfers = st.builds(transfer, *where, chain=chains, minute=one_of([0, 9]))
-decisions = st.builds(cases.decide, one_of(["release", "returned", "reassign"]), payments, orders)
+decisions = st.builds(cases.decide, one_of(get_args(Action)), payments, orders)
 steps = one_of(
     [
         *[transfers] * 4,

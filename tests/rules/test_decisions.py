@@ -11,9 +11,11 @@ from tests.rules.cases import (
     balances,
     cancel,
     decide,
+    differences,
     order,
     play,
     table,
+    tamper,
 )
 from tests.rules.notices import generic, reorg, transfer
 from tests.support.desk import Desk, payments
@@ -21,9 +23,11 @@ from tests.support.desk import Desk, payments
 RELEASE = [decide("release", "pay_1")] * 2
 RETURNED = [decide("returned", "pay_1")] * 2
 REASSIGN = [decide("reassign", "pay_1")] * 2
+DUPLICATE = [decide("duplicate", "pay_1")] * 2
 FORTY, FIFTY = generic("settled", "40"), generic("settled", "50")
 COIN = order("A", "1", "BTC")
 FIRST = [order("B", "1", "BTC", account="first"), transfer("1", payment="pay_2", order="B")]
+BACK = generic("refunded", "1", "pay_3", "B", "BTC", refund_id="r1")
 OWNED, ONE, DOUBLE = {"first": "1 BTC"}, {"sales": "1 BTC"}, ["double_credit"]
 
 
@@ -138,9 +142,94 @@ def test_money_that_came_after_the_person_looked_is_not_released():
         "later money is held afresh", [order("A", "9.00"), FORTY], {"returned": "40.00 USD"} | HELD,
         alerts=["amount_mismatch"], then=[*RETURNED, generic("settled", "90")],
     ),
+    Case(
+        "never what may be another's transfer", [COIN, transfer("1", index=None)],
+        OWNED | {"held": "1 BTC"}, OPEN, alerts=DOUBLE, given=FIRST, then=RETURNED,
+    ),
+    Case(
+        "only the sure part, beside what may be another's",
+        [COIN, transfer("1", index=None), transfer("0.25", "t2")],
+        OWNED | {"held": "1 BTC", "returned": "0.25 BTC"}, OPEN, alerts=DOUBLE, given=FIRST,
+        then=RETURNED,
+    ),
 )  # fmt: skip
 def test_marking_held_money_as_returned(case, check):
     check(case)
+
+
+@table(
+    Case(
+        "a bare hash", [COIN, transfer("1", index=None)], OWNED, {"A": "open", "B": "paid"},
+        given=FIRST, then=DUPLICATE,
+    ),
+    Case(
+        "its other transfers still count", [COIN, transfer("1", index=None), transfer("1", "t2")],
+        OWNED | ONE, PAID, given=FIRST, then=DUPLICATE,
+    ),
+    Case(
+        "there is then nothing to release", [COIN, transfer("1", index=None)], OWNED, OPEN,
+        given=FIRST, then=[*DUPLICATE, *RELEASE, *RETURNED],
+    ),
+    Case(
+        "not what a person has vouched for", [COIN, transfer("1", index=None)], OWNED | ONE, PAID,
+        given=FIRST, then=[*RELEASE, *DUPLICATE],
+    ),
+    Case(
+        "nor money that is held for another reason", [COIN, transfer("0.5", "t2")],
+        OWNED | {"held": "0.5 BTC"}, OPEN, alerts=["amount_mismatch"], given=FIRST, then=DUPLICATE,
+    ),
+    Case(
+        "it can still be reassigned", [COIN, transfer("1", index=None)], ONE,
+        {"A": "paid", "B": "open"}, alerts=DOUBLE, given=FIRST, then=[*DUPLICATE, *REASSIGN],
+    ),
+    Case(
+        "it counts after all, once it names another output", [COIN, transfer("1", index=None)],
+        OWNED | ONE, PAID, given=FIRST, then=[*DUPLICATE, transfer("1", index=1)],
+    ),
+    Case(
+        "one that left the chain takes nothing back twice",
+        [COIN, transfer("1", index=None), reorg("1", index=None)], OWNED, OPEN, given=FIRST,
+        then=DUPLICATE,
+    ),
+    Case(
+        "a payment that was in doubt only because of it is credited",
+        [order("C", "1", "BTC", account="third"), transfer("1", "t1", 1, "pay_3", "C")],
+        OWNED | {"third": "1 BTC"}, {"C": "paid"}, given=[*FIRST, transfer("1", index=None)],
+        then=[*DUPLICATE, decide("duplicate", "pay_3")],
+    ),
+    Case(
+        "even if it had been marked as a duplicate of it",
+        [order("C", "1", "BTC", account="third"), transfer("1", "t1", 1, "pay_3", "C")],
+        OWNED | {"third": "1 BTC"}, {"C": "paid"}, given=[*FIRST, transfer("1", index=None)],
+        then=[decide("duplicate", "pay_3"), *DUPLICATE],
+    ),
+)  # fmt: skip
+def test_marking_a_possible_double_credit_as_a_duplicate(case, check):
+    check(case)
+
+
+def test_a_duplicate_leaves_held_by_a_new_entry_that_names_its_decision():
+    desk = play(Desk(SOURCES), *FIRST, transfer("1", index=None), *DUPLICATE)
+    assert [(e.debit, e.credit, e.cause.partition(":")[0]) for e in desk.entries()[1:]] == [
+        ("provider:gateway", "held", "webhook"),
+        ("held", "provider:gateway", "decision"),
+    ]
+
+
+def test_a_doubt_that_came_after_the_person_looked_is_no_duplicate():
+    other = transfer("2", "t2", 0, "pay_3", "C")
+    desk = play(Desk(SOURCES), *FIRST, order("C", None, "BTC"), other, transfer("1", index=None))
+    seen = desk.stored_payment("gateway", "pay_1")
+    desk.books.work.append((desk.now, payments.decision_on(seen, "duplicate", "me", "why", None)))
+    play(desk, transfer("2", "t2", None)).run_work()
+    assert (desk.balance("held"), desk.alert_kinds()) == ({"BTC": "2"}, DOUBLE)
+
+
+def test_the_audit_finds_a_duplicate_that_nobody_decided_on(emptied):
+    desk = play(emptied(), *FIRST, transfer("1", index=None), *DUPLICATE)
+    tamper(desk, """UPDATE claims SET state = replace(state, ',"decided":true', '')""")
+    [found] = differences(desk)
+    assert (found.subject, "no person decided" in found.message) == ("gateway:pay_1", True)
 
 
 @table(
@@ -172,6 +261,22 @@ def test_marking_held_money_as_returned(case, check):
         [order(), generic("settled", "50", reference="bank-9")],
         SOLD, PAID, alerts=DOUBLE,
         given=[generic("settled", "50", "pay_2", "B", reference="bank-9")], then=REASSIGN,
+    ),
+    Case(
+        "an order whose only other payment went back is refunded",
+        [generic("settled", "1", "pay_3", "B", "BTC"), BACK, COIN, transfer("1")],
+        ONE, {"A": "paid", "B": "refunded"}, alerts=DOUBLE, given=FIRST, then=REASSIGN,
+    ),
+    Case(
+        "and is paid by a third that still stands",
+        [generic("settled", "1", "pay_3", "B", "BTC"), BACK, transfer("1", "t4", 0, "pay_4", "B")],
+        ONE | OWNED, {"A": "paid", "B": "paid"}, alerts=DOUBLE, given=[*FIRST, COIN, transfer("1")],
+        then=REASSIGN,
+    ),
+    Case(
+        "one that has left the chain does not keep the order from the next in line",
+        [transfer("1"), reorg("1"), transfer("1", "t3", 0, "pay_3")], ONE, PAID, alerts=DOUBLE,
+        given=[COIN, transfer("1", payment="pay_2")], then=REASSIGN,
     ),
     Case(
         "nothing that is contested", [COIN, transfer("1", "t2")], OWNED | ONE, PAID, given=FIRST,

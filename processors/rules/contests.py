@@ -1,0 +1,112 @@
+"""How a person's decision changes who owns a contested transfer or reference."""
+
+from collections.abc import Collection
+
+from processors.rules import claims
+from processors.rules.books import Books
+from processors.rules.state import Claim, Key, Payment, Rival
+
+
+def vouch(books: Books, payment: Payment) -> None:
+    """What this payment doubtfully claims is a second transfer, and its own."""
+    for claim in _own_claims(books, payment):
+        if claim.standing == "doubtful":
+            _set_standing(books, payment, claim, _certain_rival(books, payment, claim))
+
+
+def concede(books: Books, payment: Payment, claim_ids: Collection[str]) -> None:
+    """These doubtful claims are to the very transfer that another payment brought."""
+    for claim in _own_claims(books, payment):
+        rival = payment.claims[claim.id]
+        if rival and not rival.certain and claim.id in claim_ids:
+            for _, owner in _rivals(claim, books.claims[claim.key])[:1]:
+                same = Rival(True, owner.source, owner.payment_id, rival.what, confirmed=True)
+                _set_standing(books, payment, claim, same)
+
+
+def take(books: Books, payment: Payment) -> list[Payment]:
+    """Make this payment the owner of all that it contests. Returns the payments that lose."""
+    losers: dict[Key, Payment] = {}
+    taken: list[Claim] = []
+    contested = [claim for claim in _own_claims(books, payment) if payment.claims[claim.id]]
+    for claim in sorted(contested, key=lambda claim: claims.exact_key(claim) is None):
+        rival = payment.claims[claim.id]
+        if rival and not any(_is_twin(claim, twin) for twin in taken):
+            winner = Rival(True, payment.source, payment.id, rival.what)
+            for other in _one_transfer(claims.collisions(claim, books.claims[claim.key])):
+                key = other.scope, other.payment_id
+                losers[key] = books.payments[key]
+                _set_standing(books, losers[key], other, winner)
+        _set_standing(books, payment, claim, None)
+        taken.append(claim)
+    return list(losers.values())
+
+
+def clear_doubts(books: Books, payment: Payment) -> list[Payment]:
+    """End each doubt or concession that rested only on a claim now known to be a duplicate.
+
+    Returns the payments whose money is then their own.
+    """
+    cleared: dict[Key, Payment] = {}
+    for key in dict.fromkeys(claim.key for claim in _own_claims(books, payment)):
+        staked = books.claims[key]
+        for claim in staked:
+            claimant = books.payments[claim.scope, claim.payment_id]
+            rival = claimant.claims[claim.id]
+            if rival is None or (rival.certain and not rival.confirmed):
+                continue
+            ahead = [c for c in staked if c.position < claim.position or c.standing == "owner"]
+            if not _rivals(claim, staked if rival.confirmed else ahead):
+                _set_standing(books, claimant, claim, None, decided=False)
+                cleared[claimant.key] = claimant
+    return list(cleared.values())
+
+
+def _rivals(claim: Claim, staked: list[Claim]) -> list[tuple[claims.Verdict, Claim]]:
+    """Its collisions, whatever else of the transaction its own payment has since come to own."""
+    others = [c for c in staked if (c.scope, c.payment_id) != (claim.scope, claim.payment_id)]
+    return claims.collisions(claim, others)
+
+
+def _certain_rival(books: Books, payment: Payment, claim: Claim) -> Rival | None:
+    """The owner may since have named the very same output. Nobody can vouch against that."""
+    rival = payment.claims[claim.id]
+    for verdict, other in claims.collisions(claim, books.claims[claim.key]):
+        if rival and verdict == "same" and other.standing == "owner":
+            return Rival(True, other.source, other.payment_id, rival.what)
+    return None
+
+
+def _one_transfer(collisions: list[tuple[claims.Verdict, Claim]]) -> list[Claim]:
+    """A bare hash collides with a whole batch, and may take only one of its transfers."""
+    owners = [other for _, other in collisions if other.standing == "owner"]
+    return [
+        other
+        for verdict, other in collisions
+        if verdict == "same" or (other in owners and _is_twin(other, owners[0]))
+    ]
+
+
+def _is_twin(a: Claim, b: Claim) -> bool:
+    """Whether two claims are one payment's reports of one transfer."""
+    same_payment = (a.key, a.scope, a.payment_id) == (b.key, b.scope, b.payment_id)
+    return same_payment and claims.verdict_on(a, b) != "different"
+
+
+def _own_claims(books: Books, payment: Payment) -> list[Claim]:
+    keys = dict.fromkeys(key for key, _, _ in claims.claims_in(payment.scope, payment.facts))
+    return [
+        claim
+        for key in keys
+        for claim in books.claims[key]
+        if (claim.scope, claim.payment_id) == payment.key
+    ]
+
+
+def _set_standing(
+    books: Books, payment: Payment, claim: Claim, rival: Rival | None, *, decided: bool = True
+) -> None:
+    payment.claims[claim.id] = rival
+    claim.standing = "duplicate" if rival else "owner"
+    claim.decided = decided
+    books.changed_claims.append(claim)

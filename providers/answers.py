@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
 from providers.api import Api, ApiError, Query
 from providers.reading import MALFORMED
-from schemas.facts import Capture, Captured, Fact, Reading, Reorg
+from schemas.facts import Fact, Reading, timeless
 from schemas.names import derive_id
 
 T = TypeVar("T")
@@ -43,6 +42,5 @@ def answer_reading(
 
 def content_id(prefix: str, facts: Iterable[Fact]) -> str:
     """Times are left out, as they are when two deliveries of one event are compared."""
-    timeless = {replace(f, at=0) if isinstance(f, Capture | Captured | Reorg) else f for f in facts}
-    content = b"\n".join(sorted(map(msgspec.json.encode, timeless))).decode()
+    content = b"\n".join(sorted(map(msgspec.json.encode, timeless(facts)))).decode()
     return f"{prefix}:{derive_id(content)[:16]}"

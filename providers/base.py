@@ -162,12 +162,16 @@ class Provider(ABC, Generic[S]):
 
     def redact(self, body: bytes) -> bytes:
         """A stored webhook or answer, with keys and card tokens masked. Show no other form."""
-        api_key = self.settings.api_key
-        own = [*self.secrets, *([api_key.get_secret_value().encode()] if api_key else [])]
+        own = [*self.secrets, *([self.api_key().encode()] if self.settings.api_key else [])]
         return mask_values(mask_fields(body), own)
 
     # The rest needs an `api_key`. What it returns travels through Kafka like a webhook, and comes
     # back to `read_answer`. Calls raise `providers.api.ApiError`.
+
+    def api_key(self) -> str:
+        if self.settings.api_key is None:
+            raise Unsupported
+        return self.settings.api_key.get_secret_value()
 
     def api(self) -> Api:
         raise Unsupported

@@ -4,9 +4,10 @@ import hmac
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
+from msgspec import Struct
 from pydantic import Field
 
-from providers.base import Refused
+from providers.base import Refused, Request
 
 Tolerance = Annotated[int, Field(ge=1, le=86400)]
 Scalar = str | int | bool | None
@@ -39,13 +40,35 @@ def require_fresh(sent_at: str, now_seconds: int, tolerance_seconds: int) -> Non
         )
 
 
-def header_fields(header: str, separator: str) -> dict[str, list[str]]:
-    """Split `t=1,v1=a,v1=b` into every value of each name."""
-    fields: dict[str, list[str]] = {}
-    for part in header.split(separator):
-        name, _, value = part.strip().partition("=")
-        fields.setdefault(name, []).append(value)
-    return fields
+class Timestamped(Struct, frozen=True, kw_only=True):
+    """A header such as `t=1,v1=a,v1=b`, whose signatures cover its time and the body."""
+
+    header: str
+    time_field: str
+    signature_field: str
+    between_fields: str
+    after_time: str
+
+    def verify(
+        self, request: Request, secrets: Iterable[bytes], now_seconds: int, tolerance_seconds: int
+    ) -> str:
+        """Returns the header's line, to keep as evidence."""
+        header = request.headers.get(self.header, "")
+        fields: dict[str, list[str]] = {}
+        for part in header.split(self.between_fields):
+            name, _, value = part.strip().partition("=")
+            fields.setdefault(name, []).append(value)
+        sent_at = fields.get(self.time_field, [""])[0]
+        signed = f"{sent_at}{self.after_time}".encode() + request.body
+        offered = fields.get(self.signature_field, ())
+        require_match((hex_hmac(key, signed) for key in secrets), offered)
+        require_fresh(sent_at, now_seconds, tolerance_seconds)
+        return f"{self.header.title()}: {header}"
+
+    def sign(self, body: bytes, secret: bytes, now_seconds: int) -> Request:
+        signature = hex_hmac(secret, f"{now_seconds}{self.after_time}".encode() + body)
+        fields = f"{self.time_field}={now_seconds}", f"{self.signature_field}={signature}"
+        return Request(body, {self.header: self.between_fields.join(fields)})
 
 
 def signed_text(value: Scalar) -> str:

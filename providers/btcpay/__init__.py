@@ -38,9 +38,9 @@ class BTCPay(Provider[BTCPaySettings]):
         return Request(body, {_SIGNATURE: f"sha256={hex_hmac(self.secrets[0], body)}"})
 
     def api(self) -> Api:
-        if self.settings.api_key is None or self.settings.api_url is None:
+        if self.settings.api_url is None:
             raise Unsupported
-        headers = {"Authorization": f"token {self.settings.api_key.get_secret_value()}"}
+        headers = {"Authorization": f"token {self.api_key()}"}
         return Api(self.settings.api_url, headers, requests_per_second=_REQUESTS_PER_SECOND)
 
     def read_answer(self, body: bytes) -> Reading:

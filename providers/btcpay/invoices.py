@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import msgspec
-from msgspec.structs import replace
 
 from providers.answers import answer_reading
 from providers.base import Unreadable
@@ -44,7 +43,7 @@ def read(body: bytes, settings: BTCPaySettings) -> Reading:
     received = [p.received_date for p in payments if p.status == "Settled" and p.received_date]
     live = False if transfers.is_play_money(settings.network, *payments) else None
     at = max(received) * SECOND if received else None
-    return replace(answer_reading(invoice.id, found, live), occurred_at=at)
+    return answer_reading(invoice.id, found, live, at)
 
 
 def _status(invoice: shapes.Invoice) -> Iterator[Fact]:

@@ -58,10 +58,11 @@ class Fawry(Provider[SourceSettings]):
                 return Reading(f"{payment_id}:{status}", status, payment_id, ignored=reason)
             parts = [payment_id, status]
             # Two partial refunds sign the same text, and each needs a person. The unsigned id
-            # tells them apart, and is cut short so that altered copies cannot pile up.
-            tag = derive_id(str(notice.request_id))[:2]
+            # tells them apart. The event id takes little of it, so that altered copies cannot fill
+            # the payment with facts. Two that then share an id differ in facts: a conflict.
+            tag = derive_id(str(notice.request_id))[:12]
             if status == "PARTIAL_REFUNDED":
-                parts.append(tag)
+                parts.append(tag[:2])
             if not notice.order_id_has_its_end:
                 parts.append("doubtful")
             found = tuple(self._facts(notice, status, tag))
@@ -110,9 +111,7 @@ class Fawry(Provider[SourceSettings]):
         return self.ask_order(api, payment.order_id, None)
 
     def ask_order(self, api: Api, order_id: str, provider_ref: str | None) -> list[Verified]:
-        if self.settings.api_key is None:
-            raise Unsupported
-        return inquiry.ask(api, self.settings.api_key.get_secret_value(), self.secrets, order_id)
+        return inquiry.ask(api, self.api_key(), self.secrets, order_id)
 
     def read_answer(self, body: bytes) -> Reading:
         try:

@@ -12,7 +12,6 @@ from providers.base import (
     Refused,
     Request,
     Unreadable,
-    Unsupported,
     Verified,
 )
 from providers.kashier import inquiry, signed
@@ -111,9 +110,7 @@ class Kashier(Provider[SourceSettings]):
         return super().redact(keep_known_fields(body))
 
     def api(self) -> Api:
-        if self.settings.api_key is None:
-            raise Unsupported
-        headers = {"authorization": self.settings.api_key.get_secret_value()}
+        headers = {"authorization": self.api_key()}
         return Api(self.settings.api_url or _HOSTS[self.mode], headers)
 
     def ask(self, api: Api, payment: Asked) -> list[Verified]:

@@ -49,7 +49,7 @@ class NOWPayments(Provider[NOWPaymentsSettings]):
         return Request(body, {_SIGNATURE: _digest(self.secrets[0], body)})
 
     def api(self) -> Api:
-        headers = {"x-api-key": self.settings.api_key.get_secret_value()}
+        headers = {"x-api-key": self.api_key()}
         return Api(self.settings.api_url or _URLS[self.mode], headers)
 
     def read_answer(self, body: bytes) -> Reading:

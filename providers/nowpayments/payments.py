@@ -9,7 +9,6 @@ from hashlib import sha256
 
 import msgspec
 from msgspec import Raw, Struct
-from msgspec.structs import replace
 
 from providers.answers import answer_reading, content_id
 from providers.base import Unreadable
@@ -91,9 +90,6 @@ def read(body: bytes) -> Reading:
         found = list(_facts(payment))
     except BAD_CONTENT as error:
         raise Unreadable(str(error), None, key_of(body) or None) from None
-    captured = _captured(found)
-    if captured and not (captured.transfer or captured.reference):
-        found.append(facts.Question(f"{_QUESTION}{captured.total}"))
     # A notice has no id of its own, and one that is resent may have a new time.
     payment_id, status = str(payment.payment_id), payment.payment_status
     event_id = content_id(f"{payment_id}:{status}", found)
@@ -109,12 +105,10 @@ def read_answer(body: bytes) -> Reading:
         found = list(_facts(payment))
     except BAD_CONTENT as error:
         raise Unreadable(str(error), None, payment_id) from None
-    # Where even the API has no hash, there is nothing more to wait for.
-    if captured := _captured(found):
-        found.append(facts.Answer(f"{_QUESTION}{captured.total}"))
-    if fetched.question and not is_behind(fetched.payment, fetched.question):
+    lacks_hash = any(isinstance(fact, facts.Question) for fact in found)
+    if fetched.question and not lacks_hash and not is_behind(fetched.payment, fetched.question):
         found.append(facts.Answer(fetched.question))
-    return replace(answer_reading(str(payment.payment_id), found), occurred_at=_time_of(payment))
+    return answer_reading(str(payment.payment_id), found, paid_at=_time_of(payment))
 
 
 def is_behind(reply: bytes | Raw, question: str) -> bool:
@@ -150,8 +144,11 @@ def _facts(payment: _Payment) -> Iterator[Fact]:
         raise msgspec.ValidationError(f"{status} needs `pay_currency` and `actually_paid`")
     paid = amount_of(payment.actually_paid, coin) if coin and payment.actually_paid else 0
     if coin and paid and status in _ARRIVED:
-        yield _total(payment, paid, coin)
-        yield from _price(payment, coin)
+        yield (total := _total(payment, paid, coin))
+        # Without a hash, whoever says so, one transfer could be credited twice.
+        has_hash = total.transfer or total.reference
+        yield (facts.Answer if has_hash else facts.Question)(f"{_QUESTION}{paid}")
+        yield from _repeat_deposit(payment) if payment.parent_payment_id else _price(payment, coin)
         yield from _fee(payment.fee)
         return
 
@@ -172,7 +169,7 @@ def _look(what: str) -> Fact:
     return facts.Attention("needs_review", f"NOWPayments {what} Check it in their dashboard.")
 
 
-def _total(payment: _Payment, paid: int, coin: Coin) -> Fact:
+def _total(payment: _Payment, paid: int, coin: Coin) -> facts.Captured:
     """Every status repeats the running total. `payout_hash` is not the buyer's transfer."""
     hash, transfer, reference = payment.payin_hash or "", None, None
     if coin.chain:
@@ -184,9 +181,17 @@ def _total(payment: _Payment, paid: int, coin: Coin) -> Fact:
     return facts.Captured(paid, coin.asset, reference, transfer, on_chain=True)
 
 
+def _repeat_deposit(payment: _Payment) -> Iterator[Fact]:
+    """NOWPayments does not say whether the first payment's total ever includes it."""
+    yield facts.Hold(
+        "needs_review",
+        f"It is a repeat deposit to the address of payment {payment.parent_payment_id}. Check in "
+        "NOWPayments' dashboard that that payment's total does not include it, and release it.",
+    )
+
+
 def _price(payment: _Payment, coin: Coin) -> Iterator[Fact]:
-    # A further deposit to a used address copies its parent's price, whatever it brings.
-    if payment.parent_payment_id or not (payment.price_amount and payment.price_currency):
+    if not (payment.price_amount and payment.price_currency):
         return
     unit = unit_of(payment.price_currency)
     if due := amount_of(payment.pay_amount or Decimal(0), coin):

@@ -5,13 +5,19 @@ from collections.abc import Iterator
 import msgspec
 
 from providers.api import Api
-from providers.base import Asked, Line, MadeUp, Provider, Request, Unsupported, Verified
+from providers.base import Asked, Line, MadeUp, Provider, Request, Verified
 from providers.paddle import calls, events, made_up
-from providers.signatures import Tolerance, header_fields, hex_hmac, require_fresh, require_match
+from providers.signatures import Timestamped, Tolerance
 from schemas.facts import Reading
 from schemas.settings import SourceSettings
 
-_SIGNATURE = "paddle-signature"
+_SIGNATURE = Timestamped(
+    header="paddle-signature",
+    time_field="ts",
+    signature_field="h1",
+    between_fields=";",
+    after_time=":",
+)
 _URLS = {"live": "https://api.paddle.com", "test": "https://sandbox-api.paddle.com"}
 _REQUESTS_PER_SECOND = 3  # Paddle allows an address 240 a minute, and the merchant needs some.
 
@@ -23,18 +29,15 @@ class PaddleSettings(SourceSettings):
 
 class Paddle(Provider[PaddleSettings]):
     settings_type = PaddleSettings
-    headers = (_SIGNATURE,)
+    headers = (_SIGNATURE.header,)
     events_to_enable = events.TYPES
     history_days = 90
 
     def verify(self, request: Request, now_seconds: int) -> list[Verified]:
-        header = request.headers.get(_SIGNATURE, "")
-        fields = header_fields(header, ";")
-        sent_at = fields.get("ts", [""])[0]
-        signed = f"{sent_at}:".encode() + request.body
-        require_match((hex_hmac(key, signed) for key in self.secrets), fields.get("h1", ()))
-        require_fresh(sent_at, now_seconds, self.settings.tolerance_seconds)
-        return [Verified(events.key_of(request.body), request.body, f"Paddle-Signature: {header}")]
+        proof = _SIGNATURE.verify(
+            request, self.secrets, now_seconds, self.settings.tolerance_seconds
+        )
+        return [Verified(events.key_of(request.body), request.body, proof)]
 
     def read(self, body: bytes) -> Reading:
         return events.read(body, self.settings.order_key)
@@ -44,16 +47,13 @@ class Paddle(Provider[PaddleSettings]):
         return self.sign(msgspec.json.encode(payload), now_seconds)
 
     def sign(self, body: bytes, now_seconds: int) -> Request:
-        signature = hex_hmac(self.secrets[0], b"%d:%b" % (now_seconds, body))
-        return Request(body, {_SIGNATURE: f"ts={now_seconds};h1={signature}"})
+        return _SIGNATURE.sign(body, self.secrets[0], now_seconds)
 
     def api(self) -> Api:
-        if self.settings.api_key is None:
-            raise Unsupported
         return Api(
             self.settings.api_url or _URLS[self.mode],
             {
-                "Authorization": f"Bearer {self.settings.api_key.get_secret_value()}",
+                "Authorization": f"Bearer {self.api_key()}",
                 "Paddle-Version": "1",
             },
             requests_per_second=_REQUESTS_PER_SECOND,

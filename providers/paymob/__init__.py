@@ -15,7 +15,6 @@ from providers.base import (
     Refused,
     Request,
     Unreadable,
-    Unsupported,
     Verified,
 )
 from providers.paymob import inquiry, made_up, signed, transactions
@@ -121,10 +120,8 @@ class Paymob(Provider[PaymobSettings]):
         return event.payment_id
 
     def api(self) -> Api:
-        if self.settings.api_key is None:
-            raise Unsupported
         url = self.settings.api_url or "https://accept.paymob.com"
-        return inquiry.PaymobApi(url, self.settings.api_key.get_secret_value())
+        return inquiry.PaymobApi(url, self.api_key())
 
     def ask(self, api: Api, payment: Asked) -> list[Verified]:
         return inquiry.ask(api, {"order_id": payment.payment_id})

@@ -5,14 +5,20 @@ from collections.abc import Iterator
 import msgspec
 
 from providers.api import Api
-from providers.base import Asked, Line, MadeUp, Provider, Request, Unsupported, Verified
-from providers.signatures import Tolerance, header_fields, hex_hmac, require_fresh, require_match
+from providers.base import Asked, Line, MadeUp, Provider, Request, Verified
+from providers.signatures import Timestamped, Tolerance
 from providers.stripe import answers, balance, events, made_up
 from providers.stripe import api as calls
 from schemas.facts import Reading
 from schemas.settings import SourceSettings
 
-_SIGNATURE = "stripe-signature"
+_SIGNATURE = Timestamped(
+    header="stripe-signature",
+    time_field="t",
+    signature_field="v1",
+    between_fields=",",
+    after_time=".",
+)
 _URL = "https://api.stripe.com"
 _REQUESTS_PER_SECOND = {"live": 20, "test": 10}  # Of the 100 and 25 that the merchant has.
 
@@ -23,7 +29,7 @@ class StripeSettings(SourceSettings):
 
 class Stripe(Provider[StripeSettings]):
     settings_type = StripeSettings
-    headers = (_SIGNATURE,)
+    headers = (_SIGNATURE.header,)
     history_days = 30
     events_to_enable = (
         "payment_intent.*",
@@ -37,13 +43,10 @@ class Stripe(Provider[StripeSettings]):
     )
 
     def verify(self, request: Request, now_seconds: int) -> list[Verified]:
-        header = request.headers.get(_SIGNATURE, "")
-        fields = header_fields(header, ",")
-        sent_at = fields.get("t", [""])[0]
-        signed = f"{sent_at}.".encode() + request.body
-        require_match((hex_hmac(key, signed) for key in self.secrets), fields.get("v1", ()))
-        require_fresh(sent_at, now_seconds, self.settings.tolerance_seconds)
-        return [Verified(events.key_of(request.body), request.body, f"Stripe-Signature: {header}")]
+        proof = _SIGNATURE.verify(
+            request, self.secrets, now_seconds, self.settings.tolerance_seconds
+        )
+        return [Verified(events.key_of(request.body), request.body, proof)]
 
     def read(self, body: bytes) -> Reading:
         return events.read(body, self.settings.order_key)
@@ -53,16 +56,13 @@ class Stripe(Provider[StripeSettings]):
         return self.sign(msgspec.json.encode(payload), now_seconds)
 
     def sign(self, body: bytes, now_seconds: int) -> Request:
-        signature = hex_hmac(self.secrets[0], b"%d.%b" % (now_seconds, body))
-        return Request(body, {_SIGNATURE: f"t={now_seconds},v1={signature}"})
+        return _SIGNATURE.sign(body, self.secrets[0], now_seconds)
 
     def api(self) -> Api:
-        if self.settings.api_key is None:
-            raise Unsupported
         return calls.StripeApi(
             self.settings.api_url or _URL,
             {
-                "Authorization": f"Bearer {self.settings.api_key.get_secret_value()}",
+                "Authorization": f"Bearer {self.api_key()}",
                 "Stripe-Version": answers.VERSION,
             },
             requests_per_second=_REQUESTS_PER_SECOND[self.mode],

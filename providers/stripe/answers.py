@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import msgspec
 from msgspec import Raw, Struct
-from msgspec.structs import replace
 
 from providers.answers import answer_reading
 from providers.base import Unreadable
@@ -84,8 +83,8 @@ def _payment(objects: tuple[Raw, ...], order_key: str) -> Reading:
         if part.object == "charge":
             moved = part.balance_transaction
             paid_at = moved.created if isinstance(moved, Movement) else part.created
-    reading = answer_reading(parts[0].payment_id, found, parts[0].livemode)
-    return replace(reading, occurred_at=paid_at and paid_at * SECOND)
+    at = paid_at and paid_at * SECOND
+    return answer_reading(parts[0].payment_id, found, parts[0].livemode, at)
 
 
 def _as_an_event(raw: Raw, part: Part, order_key: str) -> tuple[Fact, ...]:

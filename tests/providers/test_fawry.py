@@ -73,6 +73,13 @@ def test_each_partial_refund_is_shown_to_a_person():
     assert (desk.sum_in(), desk.alert_kinds()) == (150, ["needs_review"] * 2)
 
 
+def test_partial_refunds_never_share_an_alert_or_crowd_out_a_full_refund():
+    desk = KitDesk(KIT)
+    partial = [notice("PARTIAL_REFUNDED", requestId=str(number)) for number in range(300)]
+    desk.tell(PAID, *partial, *partial, fawry.REFUNDED)
+    assert (desk.sum_in(), len(desk.alerts())) == (0, 300)
+
+
 def test_a_paid_order_that_is_cancelled_is_shown_until_it_is_refunded():
     desk = KitDesk(KIT)
     desk.tell(PAID, notice("CANCELED"))

@@ -183,6 +183,9 @@ def check_cut(kit, genuine, texts, forged_first, **source):
     offer(desk, request, cut(name, json.loads(request.body), texts))
     desk.post("shop", request)
 
+    if not forged_first and "order_conflict" in desk.alert_kinds():  # It fits both open orders.
+        assert books(desk) == [0, 0, 150, 0], texts
+        desk.decide("shop", kit.payment_id)
     assert books(desk) == [150, 0, 0, 0], texts
 
 

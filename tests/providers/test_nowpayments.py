@@ -14,7 +14,7 @@ from tests.providers.kits.nowpayments import KIT
 from tests.support import btcpay_api as btcpay
 from tests.support.desk import SOURCES as USUAL
 from tests.support.desk import Desk
-from tests.support.nowpayments_api import HASH, notice, status_of
+from tests.support.nowpayments_api import HASH, PAYMENT_ID, notice, status_of
 from tests.support.shuffling import desks_after
 
 SOURCES = {"shop": KIT.source()}
@@ -37,12 +37,14 @@ def test_the_underpaid_sample_tops_up_once_and_pays_no_price():
             assert desk.published("order.") == []
 
 
-def test_the_sample_repeat_deposit_is_new_money():
+def test_the_sample_repeat_deposit_is_new_money_once_a_person_releases_it():
     first = sample("nowpayments", "constructed-sequence-underpaid-then-marked.json")[-1]
     again = sample("nowpayments", "constructed-repeat-deposit.json")
     for desk in desks_after(SOURCES, [first, again], [("order-1001", None, "USDT")]):
         answer(desk, first)
         answer(desk, again, btcpay.txid("again"))
+        assert (desk.balance("buyer"), desk.alert_kinds()) == ({"USDT": "49"}, ["needs_review"])
+        desk.decide("shop", str(again["payment_id"]))
         assert (desk.balance("buyer"), desk.alert_kinds()) == ({"USDT": "50.12"}, [])
 
 
@@ -59,7 +61,17 @@ def test_the_documented_payloads_are_read():
 def test_a_repeat_deposit_does_not_pay_the_price_that_it_copied():
     child = notice(paid=1, pay_amount=1, parent_payment_id=4, payin_hash=HASH)
     (desk,) = desks_after(SOURCES, [child], [ORDER])
-    assert (desk.balance("held"), desk.alert_kinds()) == ({"USDT": "1"}, ["amount_mismatch"])
+    assert (desk.balance("held"), desk.alert_kinds()) == ({"USDT": "1"}, ["needs_review"])
+
+
+def test_a_total_that_takes_in_its_repeat_deposit_credits_it_once():
+    story = [
+        notice("partially_paid", 100, payin_hash=HASH),
+        notice(paid=50, payment_id=2, parent_payment_id=PAYMENT_ID, payin_hash=btcpay.txid("2")),
+        notice(paid=150, payin_hash=HASH),
+    ]
+    for desk in desks_after(SOURCES, story, [("A-17", None, "USDT")]):
+        assert desk.balance("buyer") == {"USDT": "150"}
 
 
 def test_an_estimate_from_before_the_money_does_not_lower_what_is_due():
@@ -134,13 +146,33 @@ def test_every_ticker_can_be_made_up_and_its_hash_pays_only_once(ticker):
 
 @pytest.mark.parametrize("placeholder", [None, "", "hash", "0" * 64, "Off-chain transfer 1"])
 @pytest.mark.parametrize("ticker", ["usdttrc20", "usdtton"])
-def test_where_the_api_has_no_hash_payments_are_credited_and_never_collide(ticker, placeholder):
+def test_payments_with_no_hash_wait_for_a_person_and_never_collide(ticker, placeholder):
     story = [notice(payment_id=id, order_id=id, pay_currency=ticker) for id in ("1", "2")]
     desk = next(desks_after(SOURCES, story, [("1", "150.00"), ("2", "150.00")]))
     assert desk.balance("buyer") == {}
     for payload in story:
-        answer(desk, payload, placeholder)
+        asked = {
+            "payment": status_of(payload, placeholder),
+            "question": desk.inquiries()[0].question,
+        }
+        desk.deliver("shop", asked, origin="inquiry")
+    desk.wait(86400)
+    assert (desk.balance("buyer"), desk.alert_kinds()) == ({}, ["inquiry_unanswered"] * 2)
+
+    for payment in ("1", "2"):
+        desk.decide("shop", payment)
     assert (desk.balance("buyer"), desk.alert_kinds()) == ({"USDT": "300.5"}, [])
+
+
+def test_a_hash_that_the_api_learns_late_is_checked_before_the_credit():
+    story = [notice(payment_id=id, order_id=id) for id in ("1", "2")]
+    desk = next(desks_after(SOURCES, [], [("1", "150.00"), ("2", "150.00")]))
+    for payload in story:  # No webhook came: this is all that reconciliation finds.
+        answer(desk, payload, None)
+    assert (desk.balance("buyer"), len(desk.inquiries())) == ({}, 2)
+    for payload in story:
+        answer(desk, payload)
+    assert (desk.balance("buyer"), desk.alert_kinds()) == (PAID, ["double_credit"])
 
 
 def test_a_source_needs_an_api_key():

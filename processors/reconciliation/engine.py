@@ -24,6 +24,7 @@ from providers.api import Api, ApiError
 from providers.base import Asked, Provider, Unreadable, Unsupported
 from schemas.alerts import Alert
 from schemas.errors import Problem
+from schemas.moments import microseconds
 from schemas.names import derive_id, printable
 from schemas.settings import Settings
 
@@ -86,7 +87,8 @@ class _Run:
         # Providers count in whole seconds, and the one that has begun is wanted too.
         self._end = self._now.replace(microsecond=0) + timedelta(seconds=1)
         self._floor = min(self._cursor.first_seen_at, plan.since or self._now)
-        self._news = News(settings, database, provider, report, self._floor)
+        floor = judging.Floor(microseconds(self._floor), admits_undated=plan.since is not None)
+        self._news = News(settings, database, provider, report, floor)
         self._asker = Asker(database, provider, api, self._news, report)
         self._is_out_of_reach = False
         self._has_swept = False

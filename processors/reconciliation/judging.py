@@ -2,44 +2,57 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
+from msgspec import Struct
 
 from processors.rules.state import Facts, Payment
 from schemas.facts import (
     Capture,
     Captured,
     CaptureFailed,
-    Fact,
     NamesOrder,
     Progress,
     Reading,
     Refund,
     Reorg,
     Undone,
+    timeless,
 )
+from schemas.moments import moment
 from schemas.money import show
 
 _MONEY_IN = frozenset((Captured, Capture))
 _MONEY_GONE = frozenset((CaptureFailed, Reorg, Refund, Undone))
 
 
+class Floor(Struct, frozen=True):
+    """Money that was paid before it was the merchant's previous handler's to credit."""
+
+    at: int
+    admits_undated: bool
+    """A person asked for older money, so an answer need not prove that it is new."""
+
+
 def adds_nothing(reading: Reading, payment: Payment) -> bool:
-    return _timeless(reading.facts) <= _timeless(payment.facts)
+    return timeless(reading.facts) <= timeless(payment.facts)
 
 
-def _timeless(facts: Iterable[Fact]) -> set[Fact]:
-    return {replace(f, at=0) if isinstance(f, Capture | Captured | Reorg) else f for f in facts}
-
-
-def is_older(reading: Reading, payment: Payment | None, floor: int) -> bool:
-    """Whether it is money that was paid before `floor`, in a payment that we did not see unfold.
+def too_old(reading: Reading, payment: Payment | None, floor: Floor) -> str | None:
+    """Why an answer's money may be from before `floor`, in a payment that we did not see unfold.
 
     Hearing of an old payment's refund does not make its money ours to credit.
     """
     if payment and not {Progress, *_MONEY_IN}.isdisjoint(map(type, payment.facts)):
-        return False
-    brings_money = not _MONEY_IN.isdisjoint(map(type, reading.facts))
-    return brings_money and reading.occurred_at is not None and reading.occurred_at < floor
+        return None
+    if _MONEY_IN.isdisjoint(map(type, reading.facts)):
+        return None
+    advice = "is not credited; if no earlier handler did that, reconcile with --since"
+    if not reading.occurred_at:
+        undated = "the provider gives no time for it, so it may be from before this source was"
+        return None if floor.admits_undated else f"{undated} first seen, and {advice}"
+    if reading.occurred_at >= floor.at:
+        return None
+    paid_on = moment(reading.occurred_at).date()
+    return f"it was paid on {paid_on}, before this source was first seen, and {advice} {paid_on}"
 
 
 def confirms(readings: Iterable[Reading], payment: Payment) -> bool:

@@ -6,7 +6,6 @@ were on their way, and stored oldest first.
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from functools import partial
 from itertools import groupby, islice
 from typing import Any, TypeVar
@@ -15,6 +14,7 @@ from sqlalchemy import Connection
 
 from processors import intake
 from processors.deliveries import Delivery, Opener
+from processors.reconciliation.judging import Floor
 from processors.reconciliation.log import Log
 from processors.reconciliation.report import Report
 from processors.reconciliation.sieve import Sieve
@@ -48,7 +48,7 @@ class News:
         database: Database,
         provider: Provider[Any],
         report: Report,
-        floor: datetime,
+        floor: Floor,
     ) -> None:
         """Money that was paid before `floor` is never passed on."""
         self._settings = settings

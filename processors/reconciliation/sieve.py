@@ -14,7 +14,6 @@ from processors.rules.state import Payment
 from processors.store.database import Database, sql
 from processors.store.inbox import decode_reading
 from processors.store.loading import decode_payment
-from schemas.moments import microseconds, moment
 
 Stored = dict[str, tuple[Payment, datetime]]
 """Payments by id, each with the time of its last change."""
@@ -37,7 +36,7 @@ class Sieve:
         database: Database,
         scope: str,
         report: Report,
-        floor: datetime,
+        floor: judging.Floor,
         awaits: Callable[[str], bool],
     ) -> None:
         """`awaits` tells whether a payment is about to be booked by this run."""
@@ -100,13 +99,8 @@ class Sieve:
                 return Difference(row.payment_id, "disagreement", message)
             return None
         payment, changed_at = stored.get(row.payment_id or "", (None, None))
-        if judging.is_older(reading, payment, microseconds(self._floor)):
-            paid_on = moment(reading.occurred_at or 0).date()
-            message = (
-                f"it was paid on {paid_on}, before this source was first seen, and is not "
-                f"credited; if no earlier handler did that, reconcile with --since {paid_on}"
-            )
-            return Difference(row.payment_id, "before_first_seen", message)
+        if why := judging.too_old(reading, payment, self._floor):
+            return Difference(row.payment_id, "before_first_seen", why)
         # A payment that changed after we asked has overtaken the answer.
         is_current = payment and changed_at and changed_at < row.received_at
         if payment and is_current and (found := judging.disagreement(reading, payment)):

@@ -1,6 +1,7 @@
 """The whole run with each of the other providers' APIs."""
 
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -55,6 +56,17 @@ def test_kiosk_cash_is_found_days_after_its_reference_was_made(office_for):
         office.desk.register(ORDER, "150.00", "EGP")
 
         assert office.reconcile(scheduled=True).coverage.asked == 1
+    assert office.desk.balance("sales") == {"EGP": "150.00"}
+
+
+def test_money_with_no_time_is_credited_only_when_older_money_is_asked_for(office_for):
+    with FawryServer(fawry.PAID | {"paymentTime": None}) as server:
+        office = office_for(fawry.KIT.source(**server.settings))
+        office.desk.register(ORDER, "150.00", "EGP")
+
+        assert office.reconcile().causes == [(fawry.KIT.payment_id, "before_first_seen")]
+        assert office.desk.entries() == []
+        office.reconcile(since=datetime.now(UTC) - timedelta(days=30))
     assert office.desk.balance("sales") == {"EGP": "150.00"}
 
 

@@ -8,8 +8,10 @@ import time
 from functools import partial
 from typing import Any
 
+from sqlalchemy import Connection
+
 from processors.store import work
-from processors.store.database import Database
+from processors.store.database import Database, sql
 from providers.api import Api, ApiError
 from providers.base import Asked, Provider, Unreadable, Unsupported
 from providers.reading import read_notice
@@ -23,6 +25,8 @@ from transport.topics import KafkaUnavailable
 log = logging.getLogger("paidonce.processor")
 
 _LONGEST_PAUSE_SECONDS = 1800
+_ATTEMPTS = 350
+"""About a week's. After these, a question is dropped unless money is held for its answer."""
 
 
 class Inquirer:
@@ -52,7 +56,7 @@ class Inquirer:
             problem, pause = str(error), 1
         except (Unreadable, Unsupported) as error:
             problem = str(error) or "this source cannot be asked"
-        if problem:
+        if problem and (job.attempts < _ATTEMPTS or self._database.run(partial(_holds, job.task))):
             source = self._provider.source
             log.warning("an inquiry is unanswered", extra={"source": source, "detail": problem})
             self._database.run(partial(work.postpone, id=job.id, seconds=pause, error=problem))
@@ -75,3 +79,8 @@ class Inquirer:
         if any(wanted in read_notice(provider, notice).facts for _, notice in notices):
             return None
         return "the provider's reply does not settle the question"
+
+
+def _holds(task: Inquire, connection: Connection) -> bool:
+    statement = "SELECT holds FROM paidonce.payments WHERE payment_id = %(id)s AND scope = %(of)s"
+    return bool(sql(connection, statement, id=task.payment_id, of=task.scope).scalar())

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,4 +18,4 @@ def command(directory: Path, host: str | None, port: int | None) -> None:
     address = {"ingress": given(host=host, port=port)}
     settings = config.load(directory, without=("alerts", "api", "database"), overrides=address)
     logs.set_up("ingress")
-    serve(settings)
+    serve(settings, partial(logs.set_up, "ingress"))

@@ -1,7 +1,9 @@
 """The `paidonce` command. Each module of `paidonce.commands` that it finds is a subcommand."""
 
 import importlib
+import multiprocessing
 import pkgutil
+import sys
 import traceback
 from typing import Any
 
@@ -58,3 +60,6 @@ def main() -> None:
 
     To try it, run `paidonce demo`. To develop against it, run `paidonce dev`.
     """
+    # From Python 3.14 a worker would start afresh, without our logging and beside helper processes.
+    if sys.platform == "linux":
+        multiprocessing.set_start_method("fork", force=True)

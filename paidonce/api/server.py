@@ -6,7 +6,6 @@ driver, since it would hold on to them for as long as it runs.
 
 import logging
 import multiprocessing
-import sys
 from functools import partial
 from multiprocessing.queues import SimpleQueue
 
@@ -21,8 +20,6 @@ log = logging.getLogger("paidonce.api")
 def serve(settings: Settings) -> None:
     if settings.api.token is None:
         raise Problem("api.token is not set; `paidonce init` or `openssl rand -hex 32` makes one")
-    if sys.platform == "linux":  # Python 3.14's own choice leaves two more processes running.
-        multiprocessing.set_start_method("fork", force=True)
     refusals: SimpleQueue[Problem] = multiprocessing.SimpleQueue()
     check = multiprocessing.Process(target=_check_database, args=(settings, refusals))
     check.start()

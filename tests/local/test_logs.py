@@ -2,6 +2,7 @@ import json
 import logging
 
 from paidonce import logs
+from tests.support.site import eventually
 
 
 def record(message, at, **extra):
@@ -31,3 +32,12 @@ def test_a_flood_of_one_line_is_counted_and_hides_no_other():
 
     assert list(filter(repeats.filter, [*flood, *others, later])) == [*flood[:3], *others, later]
     assert later.repeats_dropped == 747
+
+
+def test_the_ingresss_worker_logs_as_its_role_does(site):
+    assert site.webhooks.post("/webhooks/shop", content=b"{}").status_code == 401
+    log = site.roles["ingress"].log
+
+    eventually(lambda: "webhook refused" in log.read_text())
+
+    assert {json.loads(line)["role"] for line in log.read_text().splitlines()} == {"ingress"}

@@ -2,9 +2,11 @@
 
 import os
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -96,3 +98,14 @@ def test_the_process_that_watches_over_the_api_imports_no_application():
 
     assert "granian" in loaded
     assert not {"fastapi", "sqlalchemy", "psycopg", "jinja2", "confluent_kafka"} & set(loaded)
+
+
+def test_make_says_that_java_is_missing(tmp_path):
+    for program in ("bash", "sed"):  # And no package manager, so nothing can be installed.
+        (tmp_path / program).symlink_to(shutil.which(program))
+    script = Path(__file__).parents[2] / "scripts" / "system-packages"
+
+    done = subprocess.run([script, "java"], env={"PATH": tmp_path}, capture_output=True, text=True)
+
+    assert done.returncode == 2
+    assert done.stderr == "paidonce needs Java 17 or later. Install that, then try again.\n"

@@ -44,6 +44,7 @@ class Ingress:
         self._wanted = {name.encode(): name for name in (*wanted, "content-length", _MADE_UP)}
         self._bodies = BodyReader()
         self._counts = Counts()
+        self._topic_id: str | None = None
         self._topic_is_safe = False
         self._ready = False
 
@@ -132,6 +133,9 @@ class Ingress:
     def _check_kafka(self) -> None:
         try:
             self._cluster.require([NOTICES], durable=self._settings.mode == "live", to="WRITE")
+            known, self._topic_id = self._topic_id, self._cluster.describe(NOTICES)[0]
+            if known not in (None, self._topic_id):
+                self._producer.renew()
             if not self._ready:  # Connect now, so that the first webhook does not wait for it.
                 self._producer.producer.list_topics(topic_name(self._settings.kafka, NOTICES), 2)
             self._topic_is_safe = self._ready = True

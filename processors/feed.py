@@ -142,8 +142,10 @@ class Feed(driver.Consumer):
         offsets = {TopicPartition(*tp): OffsetAndMetadata(o, "") for tp, o in applied.items()}
 
         async def commit() -> None:
-            with suppress(KafkaError):
-                await self._thread._consumer.commit(offsets)  # type: ignore[union-attr]
+            # For a partition that is gone it would retry for ever, and upset each new generation.
+            with suppress(KafkaError, TimeoutError):
+                async with asyncio.timeout(_REPORT_SECONDS / 2):
+                    await self._thread._consumer.commit(offsets)  # type: ignore[union-attr]
 
         self._reporting = asyncio.create_task(commit())  # It must not hold up a fetch.
 

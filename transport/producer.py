@@ -30,9 +30,14 @@ class _NoticeProducer:
     def __init__(self, settings: Settings) -> None:
         self._topic = topic_name(settings.kafka, NOTICES)
         self._seal = Sealer(settings.sealing).seal
+        self._kafka = settings.kafka
+        self.renew()
+
+    def renew(self) -> None:
+        """A client that knew a topic before it was recreated may never reach its new leaders."""
         self.producer = Producer(
             producer_config(
-                settings.kafka,
+                self._kafka,
                 linger_ms=0.5,
                 message_timeout_ms=10_000,
                 queue_buffering_max_kbytes=32 * 1024,
@@ -64,8 +69,10 @@ class BlockingProducer(_NoticeProducer):
                     self.producer.flush(12)
             self.producer.flush(12)
         except (BufferError, KafkaException) as error:
+            self.renew()
             raise KafkaUnavailable(f"Kafka did not take a notice ({error})") from None
         if len(reports) < count or any(reports):
+            self.renew()
             raise KafkaUnavailable("Kafka did not acknowledge a notice; check the brokers")
 
 

@@ -7,9 +7,13 @@ import msgspec
 from sqlalchemy import Connection
 
 from processors.recovery import told as rules
+from processors.recovery.differences import alert_for
 from processors.recovery.told import Told
 from processors.store import alerts, outbox
 from processors.store.database import as_json, sql
+from schemas.events import AccountData, Event
+from schemas.money import to_text
+from schemas.names import derive_id
 
 decode_told = msgspec.json.Decoder(Told).decode
 
@@ -65,14 +69,38 @@ def sift_rows(connection: Connection, rows: Sequence[Any], *, catching_up: bool)
 
 
 def settle(connection: Connection, streams: Collection[Told]) -> None:
-    """The alert of a difference that is gone resolves itself."""
-    gone = []
+    """The alert of a difference follows it, and resolves itself when it is gone."""
     for told in streams:
         rules.settle(told)
-        if told.alert_id and not told.differs:
+    _give_back(connection, [told for told in streams if rules.came_back(told)])
+    gone, left = [], []
+    for told in streams:
+        if told.alert_id and told.differs:
+            left.append(alert_for(told, told.alert_id))
+        elif told.alert_id:
             gone.append(told.alert_id)
             told.alert_id = None
+    alerts.raise_now(connection, *left)
     alerts.resolve_now(connection, *gone)
+
+
+def _give_back(connection: Connection, streams: list[Told]) -> None:
+    """Only where the books know all that subscribers were told of the payment."""
+    if not streams:
+        return
+    payments = load(connection, [f"payments\n{told.subject}" for told in streams])
+    behind = {told.subject for told in payments.values() if told.differs}
+    now, events = sql(connection, "SELECT now()").scalar_one(), []
+    for told in streams:
+        for own in [] if told.subject in behind else rules.came_back(told):
+            told.sums.remove(own)
+            data = AccountData(
+                own.account, to_text(own.debited, own.currency), own.currency, own.movement,
+                told.source or "", told.payment_id or "", own.order_id, f"order:{own.order_id}",
+            )  # fmt: skip
+            event_id = derive_id(f"came back\n{as_json(data)}\n{now}")
+            events.append(Event(event_id, "account.credited", own.account, now, data))
+    outbox.add(connection, events)
 
 
 def load(connection: Connection, streams: Collection[str]) -> dict[str, Told]:

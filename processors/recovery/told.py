@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from schemas import money
-from schemas.events import Topic
+from schemas.events import Movement, Topic
 from schemas.names import derive_id
 
 Event = dict[str, Any]
@@ -24,7 +24,7 @@ _SAID_ONCE = {"order.paid": "order.reinstated", "subscription.ended": "subscript
 
 class Sum(Struct):
     account: str
-    movement: str
+    movement: Movement
     currency: str
     order_id: str | None
     credited: int = 0
@@ -127,6 +127,17 @@ def settle(told: Told) -> None:
         told.states = []
 
 
+def came_back(told: Told) -> list[Sum]:
+    """Debits that the books will never repeat, once they have credited the payment again.
+
+    A refund that failed, or a dispute that was won, while the money waited for its lost order
+    leaves no entry in the account.
+    """
+    if any(own.movement == "payment" for own in told.sums):
+        return []
+    return [own for own in told.sums if own.debited and own.order_id]
+
+
 def _new_money(told: Told, event: Event) -> Event | None:
     data, side = event["data"], _side(event)
     own = _sum_for(told, data)
@@ -144,7 +155,9 @@ def _new_state(told: Told, event: Event, catching_up: bool) -> Event | None:
     data = event["data"]
     state = told.books_state = _state(told.topic, event)
     told.books_version = data.get("version", 0)
-    if state in told.states:
+    # An order that is registered again goes to its present state in one step.
+    jumps = told.topic == "orders" and not catching_up and state != told.last_state
+    if state in told.states and not jumps:
         del told.states[: told.states.index(state) + 1]
         return None
     if catching_up and told.states and 0 < told.books_version <= told.version:

@@ -10,6 +10,7 @@ import pytest
 from paidonce.local.postgres import find_programs
 from processors.recovery import sifting, steps
 from processors.store.database import Database
+from processors.tasks import TaskRunner
 from schemas.events import TYPES
 from tests.support.outlet import outlet_of
 from tests.support.site import eventually
@@ -99,6 +100,41 @@ def test_a_restore_loses_no_money_and_tells_subscribers_nothing_twice(new_site):
     assert_nothing_twice(site)
     again = site.run("recover")
     assert (again.returncode, "nothing to recover" in again.stdout) == (0, True)
+
+
+def test_a_refund_that_fails_while_its_order_is_lost_is_given_back_to_subscribers(new_site):
+    site = new_site(roles=())
+
+    def refund(status):
+        subject = {"id": "re_1", "object": "refund", "payment_intent": "pay_lost", "status": status}
+        data = {"object": subject | {"amount": 700, "currency": "usd"}}
+        return {"id": status, "type": "refund.updated", "data": data}
+
+    def pay_and_refund():
+        outlet.desk.send("shop", "lost", "7.00")
+        outlet.desk.deliver("shop", refund("succeeded"))
+
+    with outlet_of(site) as outlet:
+        backup = Backup(site)
+        outlet.desk.register("lost", "7.00", account="bob")
+        pay_and_refund()
+        outlet.publish()
+        backup.restore()
+        outlet.execute("UPDATE paidonce.positions SET next_offset = 2")
+        pay_and_refund()
+        outlet.desk.deliver("shop", refund("failed"))
+        assert steps.recover(site.settings, outlet.desk.database, print).differences == 2
+
+        outlet.desk.register("lost", "7.00", account="bob")
+        TaskRunner(outlet.desk.settings, outlet.desk.database).run_due()
+        outlet.publish()
+
+        assert outlet.desk.balance("bob") == {"USD": "7.00"}
+        open_kinds = outlet.desk.rows("SELECT kind FROM paidonce.alerts WHERE resolved_at IS NULL")
+        assert "recovery_difference" not in [kind for (kind,) in open_kinds]
+    assert told_balance(site, "bob") == 7
+    kinds = [event["type"] for event in site.published("orders")]
+    assert kinds == ["order.paid", "order.refunded", "order.reinstated"]
 
 
 class CutOff(Exception):

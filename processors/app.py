@@ -51,7 +51,7 @@ def run(settings: Settings) -> None:
     background.keep_doing(partial(_watch, feed), partial(time.sleep, _WATCH_SECONDS))
     background.start(settings, database)
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     worker = _Worker(app, loop=loop, quiet=True, override_logging=False)
     worker.spinner = None
     log.info("starting")

@@ -27,9 +27,9 @@ from schemas.errors import Problem
 log = logging.getLogger("paidonce.processor")
 
 BATCH_RECORDS = 1000
-_BUSY_RECORDS = 8
-_LINGER_SECONDS = 0.1
-"""Under load a batch is gathered for this long. A lone record is applied at once."""
+_LINGER_SECONDS_PER_RECORD = 0.004
+_LONGEST_LINGER_SECONDS = 0.25
+"""A batch is gathered for longer, the larger the one before. A lone record is applied at once."""
 _REPORT_SECONDS = 2
 
 
@@ -68,11 +68,10 @@ class Feed(driver.Consumer):
             elif self.must_seek:
                 await self._seek_to_stored()
             else:
-                began = time.monotonic()
-                records = await self._gather(busy_until - began)
+                records = await self._gather(busy_until)
+                linger = min(len(records) * _LINGER_SECONDS_PER_RECORD, _LONGEST_LINGER_SECONDS)
+                busy_until = time.monotonic() + linger if len(records) > 2 else 0
                 if records:
-                    busy = _BUSY_RECORDS <= len(records) < BATCH_RECORDS // 2
-                    busy_until = time.monotonic() + _LINGER_SECONDS if busy else 0
                     await self._hand_over(records)
 
     async def _seek_to_stored(self) -> None:
@@ -88,12 +87,14 @@ class Feed(driver.Consumer):
             self.must_seek = True
             await asyncio.sleep(0.3)
 
-    async def _gather(self, linger_seconds: float) -> list[Record]:
-        if linger_seconds > 0:
-            await asyncio.sleep(linger_seconds)
+    async def _gather(self, busy_until: float) -> list[Record]:
+        """A fetch gives what was fetched ahead, so it takes another to get what has come since."""
         records = await self._fetch(timeout=0.5)
-        if records and linger_seconds > -_LINGER_SECONDS and len(records) < BATCH_RECORDS // 2:
-            records += await self._fetch(timeout=0.01)  # Those were fetched before we lingered.
+        if records and busy_until and len(records) < BATCH_RECORDS // 2:
+            await asyncio.sleep(busy_until - time.monotonic())
+        for _ in range(2 if records and busy_until else 0):
+            if len(records) < BATCH_RECORDS:
+                records += await self._fetch(timeout=0.01)
         return records
 
     async def _fetch(self, timeout: float) -> list[Record]:

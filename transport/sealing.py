@@ -56,7 +56,7 @@ class Sealer:
         self.headers = list(self._ciphers)
         """How the records of each key begin. The first key seals."""
         self._encrypt = self._ciphers[self.headers[0]].encrypt
-        self._compress = zstandard.ZstdCompressor(level=1).compress
+        self._compress = zstandard.ZstdCompressor(level=-1).compress
         self._decompress = zstandard.ZstdDecompressor().decompress
 
     def seal(self, notice: Notice) -> bytes:

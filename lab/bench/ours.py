@@ -38,7 +38,9 @@ secrets = ["{payloads.SECRET}"]
 def new_stack(folder: Path) -> Stack:
     folder.mkdir(exist_ok=True)
     (folder / "paidonce.toml").write_text(_CONFIG)
-    return Stack(folder)
+    stack = Stack(folder)
+    stack.postgres.options |= {"shared_buffers": "1GB", "max_wal_size": "8GB"}  # For the peers too.
+    return stack
 
 
 def register(connection: Connection[Any], numbers: range, one_account: bool) -> None:

@@ -32,7 +32,7 @@ def add(connection: Connection, events: Sequence[AnyEvent]) -> None:
 
 
 def pack(records: Iterable[Record]) -> bytes:
-    return zstandard.compress(msgspec.msgpack.encode(list(records)), 1)
+    return zstandard.compress(msgspec.msgpack.encode(list(records)), -1)
 
 
 def unpack(events: bytes) -> list[Record]:

@@ -13,7 +13,7 @@ demo: setup
 
 test: setup
 	@scripts/system-packages --optional chromium pgbouncer promtool
-	.venv/bin/python -m pytest $(ARGS)
+	.venv/bin/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check

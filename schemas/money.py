@@ -8,7 +8,6 @@ that USDT with 6 decimals on one chain adds to USDT with 18 on another.
 import re
 from decimal import Decimal
 from functools import lru_cache
-from functools import lru_cache
 
 from iso4217 import Currency
 
@@ -100,7 +99,6 @@ def from_decimal(value: Decimal, currency: str) -> int:
 
 
 @lru_cache(maxsize=256)  # One payment writes its amount into several events.
-@lru_cache(256)  # Each of a payment's events spells the same amount.
 def to_text(amount: int, currency: str) -> str:
     """Major units without an exponent: `"20.00"` for dollars, `"0.015"` for bitcoin."""
     whole, fraction = divmod(abs(amount), UNIT)

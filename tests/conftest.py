@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.servers import running_servers
 
+pytest.register_assert_rewrite("tests.rules.cases")
 pytest_plugins = ["tests.support.fixtures"]
 
 # The same examples on every run, and no verdict that depends on how busy the machine is.

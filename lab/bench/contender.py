@@ -85,7 +85,8 @@ class Contender(ABC):
 
 
 def family(pid: int) -> list[psutil.Process]:
-    return [parent := psutil.Process(pid), *parent.children(recursive=True)]
+    parent = psutil.Process(pid)
+    return [parent, *parent.children(recursive=True)]
 
 
 def cpu_seconds(processes: dict[str, int]) -> dict[str, float]:

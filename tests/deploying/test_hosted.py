@@ -75,6 +75,7 @@ def test_each_mistake_in_credentials_or_rights_is_one_line(hosted):
 
     for (*_, expected), result in zip(mistakes, results, strict=True):
         lines = [line for line in result.stderr.splitlines() if '"level": "info"' not in line]
+        lines = [line for line in lines if "a chore failed" not in line]  # It lacks those ACLs too.
         assert result.returncode == 2 and len(lines) == 1 and expected in lines[0], result.stderr
         assert not any(password in result.stderr for password in hosting.passwords.values())
 

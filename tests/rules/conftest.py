@@ -3,11 +3,8 @@ from contextlib import closing
 
 import pytest
 
+from tests.rules.cases import SOURCES, tamper
 from tests.support.desk import StoredDesk
-
-pytest.register_assert_rewrite("tests.rules.cases")
-
-from tests.rules.cases import SOURCES, tamper  # noqa: E402
 
 _TABLES = "inbox payments orders claims invoices subscriptions entries sums alerts work outbox"
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import signal
 import statistics
 import tempfile
 import time
@@ -31,6 +32,7 @@ _WARM_UP = 100_000
 @click.option("--stored", type=click.IntRange(1000), default=1_000_000, help="The backlog's size.")
 @click.option("--chart", "chart_file", type=click.Path(path_type=Path), help="Write an SVG here.")
 def main(only: tuple[str, ...], rounds: int, stored: int, chart_file: Path | None) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     parts = only or PARTS
     scratch = Path(tempfile.gettempdir()) / "paidonce-bench-peers"
     with (

@@ -169,8 +169,9 @@ class Paidonce(Contender):
         def sample() -> None:
             while not ended.wait(1):
                 for role in ROLES:
+                    process = self.stack.services[role].process  # None while it is stopped.
                     with suppress(psutil.Error):
-                        members = family(self.stack.services[role].pid)
+                        members = family(process.pid) if process else []
                         peaks[role] = max(
                             peaks[role], sum(p.memory_info().rss for p in members) / 1e6
                         )

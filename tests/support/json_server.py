@@ -35,7 +35,7 @@ class JsonServer:
 
     key = "example-api-key"
 
-    def __init__(self):
+    def __init__(self) -> None:
         self.calls = []
         self.faults = deque()
         """Replies that the next calls get in place of their answers. None lets one through."""

@@ -8,7 +8,7 @@ import click
 
 from paidonce.commands import directory_option, to_type
 from paidonce.config import API_TOKEN_FILE
-from paidonce.local.files import kept_secret
+from paidonce.config.secret_files import kept_secret
 from paidonce.local.stack import PORTS, Stack
 
 _FIRST_ORDER = "first-order"  # Not the quickstart's, which could not be registered once it is paid.

@@ -9,8 +9,8 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from paidonce.config import layers, mistakes, shapes
+from paidonce.config.addresses import published_addresses
 from paidonce.config.layers import CONFIG_FILE, Table
-from paidonce.local.addresses import published_addresses
 from providers import PROVIDERS, provider_type
 from schemas.errors import Problem
 from schemas.settings import Settings

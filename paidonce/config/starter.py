@@ -4,7 +4,7 @@ import secrets
 from pathlib import Path
 
 from paidonce.config import API_TOKEN_FILE, CONFIG_FILE, SEALING_KEY_FILE
-from paidonce.local.files import kept_secret, write_private
+from paidonce.config.secret_files import kept_secret, write_private
 
 _CONFIG = """\
 # A deployment takes "test" events or "live" ones, never both. Its database remembers which.

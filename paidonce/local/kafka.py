@@ -15,7 +15,7 @@ from typing import Any
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
-from paidonce.local.files import write_private
+from paidonce.config.secret_files import write_private
 from paidonce.local.ports import HOST, is_listening
 from paidonce.local.service import Service, run_to_end
 from schemas.errors import Problem

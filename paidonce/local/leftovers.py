@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import psutil
 
-from paidonce.local.files import write_private
+from paidonce.config.secret_files import write_private
 
 GRACE_SECONDS = 5
 

@@ -15,7 +15,7 @@ import psutil
 import psycopg
 from psycopg import sql
 
-from paidonce.local.files import kept_secret
+from paidonce.config.secret_files import kept_secret
 from paidonce.local.ports import HOST
 from paidonce.local.service import Service, run_to_end
 from schemas.errors import Problem

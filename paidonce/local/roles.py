@@ -6,7 +6,7 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from paidonce.local.addresses import DATA_FOLDER
+from paidonce.config.addresses import DATA_FOLDER
 from paidonce.local.ports import HOST
 from paidonce.local.service import Service
 

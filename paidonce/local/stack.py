@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from paidonce import config
-from paidonce.config import starter
-from paidonce.local import addresses, kafka, leftovers, postgres
+from paidonce.config import addresses, starter
+from paidonce.local import kafka, leftovers, postgres
 from paidonce.local.ports import HOST, free_ports, is_free
 from paidonce.local.progress import Say, waiting_for
 from paidonce.local.roles import Role, command_line

@@ -12,7 +12,7 @@ import httpx
 import msgspec
 
 from paidonce import config
-from paidonce.local.addresses import DATA_FOLDER
+from paidonce.config.addresses import DATA_FOLDER
 from paidonce.local.ports import HOST, free_ports
 from paidonce.local.roles import Role
 from processors.store.migrate import migrate

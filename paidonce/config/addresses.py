@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from paidonce.local.files import write_private
+from paidonce.config.secret_files import write_private
 from schemas.errors import Problem
 
 DATA_FOLDER = "dev-data"

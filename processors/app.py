@@ -30,7 +30,7 @@ _WATCH_SECONDS = 2
 
 
 def run(settings: Settings) -> None:
-    database = Database(settings, connections=8)
+    database = Database(settings, connections=16)
     applier = Applier(settings, database)
     database.check()
     Cluster(settings.kafka).require([NOTICES], durable=settings.mode == "live", to="READ")

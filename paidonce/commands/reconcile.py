@@ -80,7 +80,7 @@ def command(
     plan = Plan(
         zone=zone, patience_seconds=wait, since=start, payment_id=payment_id, dry_run=dry_run
     )
-    database = Database(settings, connections=2)
+    database = Database(settings)
     log = Log(settings, database)
 
     def run(provider: Provider[Any], report: Report) -> None:

@@ -52,7 +52,7 @@ class Deployment:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.database = Database(settings, connections=8)
+        self.database = Database(settings)
 
     @cached_property
     def cluster(self) -> Cluster:

@@ -38,7 +38,7 @@ _LOCAL_SETTINGS = f"""
 
 
 class Database:
-    def __init__(self, settings: Settings, connections: int = 5) -> None:
+    def __init__(self, settings: Settings, connections: int = 10) -> None:
         if settings.database.url is None:
             raise Problem("database.url is not set; set it, or start `paidonce dev` in this folder")
         self.mode = settings.mode
@@ -51,7 +51,7 @@ class Database:
             "postgresql+psycopg://",
             creator=self.connect,
             pool_size=connections,
-            max_overflow=connections,
+            max_overflow=0,  # Those would be closed after each use, and each opening costs a login.
             pool_timeout=10,
             pool_use_lifo=True,
             hide_parameters=True,

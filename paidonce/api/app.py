@@ -11,6 +11,7 @@ from paidonce.api import metrics, operating, refusals, routes
 from paidonce.api.access import require_token
 from paidonce.api.bounds import Bounds
 from paidonce.operations import Deployment
+from paidonce.operations.registrar import Registrar
 from schemas.errors import Problem
 from schemas.settings import Settings
 
@@ -28,6 +29,7 @@ def make_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     deployment = app.state.deployment = Deployment(settings)
+    app.state.registrar = Registrar(deployment)
     app.add_middleware(Bounds)
     for kind in refusals.EXPECTED:
         app.add_exception_handler(kind, refusals.as_json)

@@ -1,20 +1,22 @@
 """The calls under /v1 that a shop's own code makes."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
 from paidonce.api.access import Here, Segment
 from paidonce.api.parameters import After, Limit
 from paidonce.operations import accounts, orders, payments, status, subscriptions
 from paidonce.operations.orders import Name
 from paidonce.operations.pages import PAGE_SIZE, Page
+from paidonce.operations.registrar import Registrar
 
 router = APIRouter(tags=["Orders and money"])
 
 
 @router.put("/orders/{id}")
-def register_order(here: Here, id: Segment, terms: orders.Terms) -> orders.OrderView:
+async def register_order(request: Request, id: Segment, terms: orders.Terms) -> orders.OrderView:
     """Safe to repeat. 409 if it would change a paid or cancelled order."""
-    return orders.register(here, id, terms)
+    registrar: Registrar = request.app.state.registrar
+    return await registrar.register(id, terms)
 
 
 @router.get("/orders/{id}")

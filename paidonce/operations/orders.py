@@ -112,11 +112,6 @@ def get(deployment: Deployment, order_id: str) -> OrderView:
     return view(_found(deployment.database.run(partial(orders.get, order_id=order_id)), order_id))
 
 
-def register(deployment: Deployment, order_id: str, terms: Terms) -> OrderView:
-    order = order_from(order_id, terms, deployment.settings.sources)
-    return view(deployment.database.run(partial(register_all, wanted=[order]))[0])
-
-
 def register_all(connection: Connection, wanted: Sequence[Order]) -> list[Order]:
     """Returns the orders as they now stand. Raises `Unchangeable` before it changes any."""
     ids = {order.id for order in wanted}

@@ -1,0 +1,61 @@
+"""Orders that arrive while others are being registered share the next transaction."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+
+from paidonce.operations import Conflict, Deployment, orders
+from paidonce.operations.orders import OrderView, Terms
+from processors.rules.state import Order
+
+_Call = tuple[Order, asyncio.Future[Order]]
+
+
+class Registrar:
+    """For one event loop. Each caller gets the answer that it would have got alone."""
+
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment = deployment
+        self._waiting: list[_Call] = []
+        self._working: asyncio.Task[None] | None = None
+
+    async def register(self, order_id: str, terms: Terms) -> OrderView:
+        """It returns after the commit."""
+        order = orders.order_from(order_id, terms, self._deployment.settings.sources)
+        answer: asyncio.Future[Order] = asyncio.get_running_loop().create_future()
+        self._waiting.append((order, answer))
+        if self._working is None or self._working.done():
+            self._working = asyncio.create_task(self._work())
+        return orders.view(await asyncio.shield(answer))
+
+    async def _work(self) -> None:
+        while self._waiting:
+            calls, self._waiting = _one_version_of_each(self._waiting)
+            wanted = list({order.id: order for order, _ in calls}.values())
+            try:
+                standing = await asyncio.to_thread(
+                    self._deployment.database.run, partial(orders.register_all, wanted=wanted)
+                )
+            except orders.Unchangeable as refusal:
+                self._waiting[:0] = [call for call in calls if call[0].id not in refusal.reasons]
+                for order, answer in calls:
+                    if order.id in refusal.reasons:
+                        answer.set_exception(Conflict(refusal.reasons[order.id]))
+            except Exception as error:
+                for _, answer in calls:
+                    answer.set_exception(error)
+            else:
+                by_id = {order.id: order for order in standing}
+                for order, answer in calls:
+                    answer.set_result(by_id[order.id])
+
+
+def _one_version_of_each(calls: Sequence[_Call]) -> tuple[list[_Call], list[_Call]]:
+    """The calls for this transaction, and those that give one of its orders other terms."""
+    first: dict[str, Order] = {}
+    now: list[_Call] = []
+    later: list[_Call] = []
+    for call in calls:
+        order = call[0]
+        (now if first.setdefault(order.id, order) == order else later).append(call)
+    return now, later

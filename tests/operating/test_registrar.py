@@ -1,0 +1,96 @@
+"""Orders that are registered at once share a transaction, and nothing else."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from sqlalchemy import event
+from sqlalchemy.exc import DBAPIError
+
+from paidonce.operations import Conflict, Invalid
+from paidonce.operations.orders import Terms
+from paidonce.operations.registrar import Registrar
+from tests.rules.notices import generic
+
+
+def terms(amount):
+    return Terms(amount=amount, currency="USD", account="wallet")
+
+
+def at_once(registrar, *orders):
+    async def calls():
+        each = (registrar.register(name, terms(amount)) for name, amount in orders)
+        return await asyncio.gather(*each, return_exceptions=True)
+
+    return asyncio.run(calls())
+
+
+def test_many_orders_take_one_commit_and_collect_their_early_money(desk):
+    for name in ("A-3", "A-40"):
+        desk.deliver(*generic("settled", "5.00", name, name))
+    commits = []
+    event.listen(desk.database.engine, "commit", commits.append)
+    answers = at_once(Registrar(desk.deployment), *[(f"A-{n}", "5.00") for n in range(50)])
+    assert [answer.id for answer in answers] == [f"A-{n}" for n in range(50)]
+    assert len(commits) == 1
+    desk.run_work()
+    assert desk.balance("wallet") == {"USD": "10.00"}
+
+
+def test_a_refused_order_does_not_take_its_neighbours_with_it(desk):
+    desk.register("paid", "5.00", account="wallet")
+    desk.deliver(*generic("settled", "5.00", "first", "paid"))
+    before, changed, repeated, bad, after = at_once(
+        Registrar(desk.deployment),
+        ("before", "1.00"),
+        ("paid", "6.00"),
+        ("paid", "5.00"),
+        ("bad", "0.001"),
+        ("after", "2.00"),
+    )
+    assert isinstance(changed, Conflict)
+    assert str(changed) == "order paid is paid, so it cannot be changed"
+    assert isinstance(bad, Invalid)
+    assert (repeated.status, repeated.amount) == ("paid", "5.00")
+    for order in (before, after):
+        desk.deliver(*generic("settled", order.amount, order.id, order.id))
+    assert desk.balance("wallet") == {"USD": "8.00"}
+
+
+def test_two_versions_of_one_order_are_applied_in_turn(desk):
+    answers = at_once(Registrar(desk.deployment), ("A", "1.00"), ("A", "1.00"), ("A", "2.00"))
+    assert [answer.amount for answer in answers] == ["1.00", "1.00", "2.00"]
+    desk.deliver(*generic("settled", "2.00", "A", "A"))
+    assert desk.balance("wallet") == {"USD": "2.00"}
+
+
+def test_every_caller_hears_of_a_database_error_and_the_next_ones_are_served(desk):
+    def rename(old, new):
+        statement = f"ALTER TABLE paidonce.{old} RENAME TO {new}"
+        desk.database.run(lambda connection: connection.exec_driver_sql(statement))
+
+    registrar = Registrar(desk.deployment)
+    rename("orders", "away")
+    failed = at_once(registrar, ("A", "1.00"), ("B", "1.00"), ("A", "2.00"))
+    assert [isinstance(answer, DBAPIError) for answer in failed] == [True] * 3
+    rename("away", "orders")
+    assert at_once(registrar, ("A", "1.00"))[0].status == "open"
+
+
+def test_a_caller_who_hangs_up_holds_up_nobody(desk):
+    registrar = Registrar(desk.deployment)
+
+    async def calls():
+        gone, staying = (asyncio.create_task(registrar.register(n, terms("1.00"))) for n in "AB")
+        await asyncio.sleep(0)
+        gone.cancel()
+        return await asyncio.wait_for(staying, 20)
+
+    assert asyncio.run(calls()).id == "B"
+
+
+def test_more_callers_than_connections_wait_and_do_not_log_in_again(desk):
+    def session(_):
+        return desk.rows("SELECT pg_backend_pid(), pg_sleep(0.01)")[0][0]
+
+    with ThreadPoolExecutor(30) as callers:
+        assert len(set(callers.map(session, range(300)))) <= desk.database.engine.pool.size()

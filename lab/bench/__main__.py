@@ -7,6 +7,7 @@ import signal
 import statistics
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -62,42 +63,35 @@ def main(only: tuple[str, ...], rounds: int, stored: int, chart_file: Path | Non
 
 
 def _side_by_side(ours: Paidonce, peers: list[Peer], rounds: int) -> dict[int, dict[str, float]]:
-    """They take turns within each round, so a machine that drifts favours nobody."""
-    best = {peer: _best_settings(peer) for peer in peers}
-    bursts: dict[tuple[int, str], list[Burst]] = {}
+    """They take turns within each round, so a machine that drifts favours nobody.
+
+    Every setting of a peer runs in every round, and the one with the best median stands for it.
+    """
+    own: dict[int, list[Burst]] = defaultdict(list)
+    tried: dict[tuple[Peer, int], dict[str, list[Burst]]] = defaultdict(lambda: defaultdict(list))
     for _ in range(rounds):
         for connections in CONNECTIONS:
-            deliveries = _DELIVERIES[connections]
-            bursts.setdefault((connections, ours.name), []).append(
-                ours.burst(deliveries, connections)
-            )
-            for peer in peers:
-                with peer.running(best[peer][connections]):
+            own[connections].append(ours.burst(_DELIVERIES[connections], connections))
+        for peer in peers:
+            for setting in peer.settings:
+                with peer.running(setting):
                     peer.warm_up()
-                    burst = peer.burst(
-                        max(2 * connections, int(deliveries * peer.share)), connections
-                    )
-                bursts.setdefault((connections, peer.name), []).append(burst)
+                    for connections in CONNECTIONS:
+                        count = max(2 * connections, int(_DELIVERIES[connections] * peer.share))
+                        tried[peer, connections][str(setting)].append(
+                            peer.burst(count, connections)
+                        )
     rates: dict[int, dict[str, float]] = {}
-    for (connections, name), each in bursts.items():
-        if name == ours.name:
-            click.echo(f"\n{connections} connections")
-        rates.setdefault(connections, {})[name] = _median(each).rate
-        ratio = rates[connections][ours.name] / _median(each).rate
-        _row(name, each, "" if name == ours.name else f"paidonce is {ratio:.2f} times this")
+    for connections in CONNECTIONS:
+        click.echo(f"\n{connections} connections")
+        _row(ours.name, own[connections], "")
+        rate = _median(own[connections]).rate
+        rates[connections] = {ours.name: rate}
+        for peer in peers:
+            label, best = max(tried[peer, connections].items(), key=lambda t: _median(t[1]).rate)
+            rates[connections][peer.name] = theirs = _median(best).rate
+            _row(peer.name, best, f"paidonce is {rate / theirs:.2f} times this, at {label}")
     return rates
-
-
-def _best_settings(peer: Peer) -> dict[int, dict[str, int]]:
-    rates: dict[int, list[float]] = {connections: [] for connections in CONNECTIONS}
-    for setting in peer.settings:
-        with peer.running(setting):
-            peer.warm_up()
-            for connections in CONNECTIONS:
-                rates[connections].append(peer.burst(int(8000 * peer.share), connections).rate)
-    best = {n: peer.settings[tried.index(max(tried))] for n, tried in rates.items()}
-    click.echo(f"The best settings of {peer.name}, by connections: {best}")
-    return best
 
 
 def _workloads(ours: Paidonce, rounds: int, everything: bool) -> float:

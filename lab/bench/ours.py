@@ -129,7 +129,7 @@ class Paidonce(Contender):
         subscriber.close()
         return 1e3 * statistics.median(answers), 1e3 * statistics.median(arrivals)
 
-    def orders_per_second(self, count: int = 3000) -> float:
+    def orders_per_second(self, count: int = 10_000) -> float:
         terms = b'{"amount": "19.99", "currency": "USD"}'
         head = (
             "PUT /v1/orders/api-{} HTTP/1.1\r\nHost: 127.0.0.1\r\n"

@@ -11,6 +11,7 @@ import httpx
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from paidonce.local.ports import HOST, free_ports
+from tests.deploying.hosting import documented_acls
 from tests.support.scraping import scrape_until
 from tests.support.site import TOKEN, eventually
 
@@ -43,11 +44,8 @@ def test_each_mistake_in_credentials_or_rights_is_one_line(hosted):
     wrong_password = {"KAFKA__PASSWORD": hosted.secret("not-the-password")}
     wrong_ca = {"KAFKA__CA_FILE": hosting.folder / "other-ca.pem"}
     url = hosting.database_url
-    hosting.grant(
-        "lacking",
-        hosted.prefix,
-        [("topic", "notices", "DESCRIBE_CONFIGS"), ("topic", "notices", "READ")],
-    )
+    withheld = {("topic", "notices", "WRITE"), ("group", "processors", "READ")}
+    hosting.grant("lacking", hosted.prefix, set(documented_acls("process")) - withheld)
     mistakes = [
         ("ingress", "ingress", wrong_password | spare, "Kafka refuses the password of ingress"),
         ("process", "process", wrong_ca, "is not trusted, or is for another host"),
@@ -75,7 +73,6 @@ def test_each_mistake_in_credentials_or_rights_is_one_line(hosted):
 
     for (*_, expected), result in zip(mistakes, results, strict=True):
         lines = [line for line in result.stderr.splitlines() if '"level": "info"' not in line]
-        lines = [line for line in lines if "a chore failed" not in line]  # It lacks those ACLs too.
         assert result.returncode == 2 and len(lines) == 1 and expected in lines[0], result.stderr
         assert not any(password in result.stderr for password in hosting.passwords.values())
 

@@ -1,7 +1,6 @@
 """Orders that arrive while others are being registered share the next transaction."""
 
 import asyncio
-from collections.abc import Sequence
 from functools import partial
 
 from paidonce.operations import Conflict, Deployment, orders
@@ -30,8 +29,7 @@ class Registrar:
 
     async def _work(self) -> None:
         while self._waiting:
-            calls, self._waiting = _one_version_of_each(self._waiting)
-            wanted = list({order.id: order for order, _ in calls}.values())
+            wanted, calls = self._take()
             try:
                 standing = await asyncio.to_thread(
                     self._deployment.database.run, partial(orders.register_all, wanted=wanted)
@@ -49,13 +47,13 @@ class Registrar:
                 for order, answer in calls:
                     answer.set_result(by_id[order.id])
 
-
-def _one_version_of_each(calls: Sequence[_Call]) -> tuple[list[_Call], list[_Call]]:
-    """The calls for this transaction, and those that give one of its orders other terms."""
-    first: dict[str, Order] = {}
-    now: list[_Call] = []
-    later: list[_Call] = []
-    for call in calls:
-        order = call[0]
-        (now if first.setdefault(order.id, order) == order else later).append(call)
-    return now, later
+    def _take(self) -> tuple[list[Order], list[_Call]]:
+        """The next transaction's orders and calls. Other terms for one of them wait their turn."""
+        first: dict[str, Order] = {}
+        now: list[_Call] = []
+        later: list[_Call] = []
+        for call in self._waiting:
+            order = call[0]
+            (now if first.setdefault(order.id, order) == order else later).append(call)
+        self._waiting = later
+        return list(first.values()), now

@@ -8,7 +8,7 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import click
@@ -25,6 +25,9 @@ PARTS = ("peers", "workloads", "details", "million")
 _DELIVERIES = {16: 15_000, 64: 25_000, 256: 40_000}
 _WARM_UP = 100_000
 """Kafka's compiler is busy for about this many."""
+
+_Tried = dict[tuple[Peer, int], dict[str, list[Burst]]]
+"""By peer and connections, and then by setting."""
 
 
 @click.command()
@@ -63,24 +66,31 @@ def main(only: tuple[str, ...], rounds: int, stored: int, chart_file: Path | Non
 
 
 def _side_by_side(ours: Paidonce, peers: list[Peer], rounds: int) -> dict[int, dict[str, float]]:
-    """They take turns within each round, so a machine that drifts favours nobody.
-
-    Every setting of a peer runs in every round, and the one with the best median stands for it.
-    """
+    """They take turns within each round, and every setting of a peer runs in every round."""
     own: dict[int, list[Burst]] = defaultdict(list)
-    tried: dict[tuple[Peer, int], dict[str, list[Burst]]] = defaultdict(lambda: defaultdict(list))
+    tried: _Tried = defaultdict(lambda: defaultdict(list))
     for _ in range(rounds):
         for connections in CONNECTIONS:
             own[connections].append(ours.burst(_DELIVERIES[connections], connections))
         for peer in peers:
-            for setting in peer.settings:
-                with peer.running(setting):
-                    peer.warm_up()
-                    for connections in CONNECTIONS:
-                        count = max(2 * connections, int(_DELIVERIES[connections] * peer.share))
-                        tried[peer, connections][str(setting)].append(
-                            peer.burst(count, connections)
-                        )
+            for setting, connections, burst in _turn_of(peer):
+                tried[peer, connections][setting].append(burst)
+    return _compare(ours, own, peers, tried)
+
+
+def _turn_of(peer: Peer) -> Iterator[tuple[str, int, Burst]]:
+    for setting in peer.settings:
+        with peer.running(setting):
+            peer.warm_up()
+            for connections in CONNECTIONS:
+                count = max(2 * connections, int(_DELIVERIES[connections] * peer.share))
+                yield str(setting), connections, peer.burst(count, connections)
+
+
+def _compare(
+    ours: Paidonce, own: dict[int, list[Burst]], peers: list[Peer], tried: _Tried
+) -> dict[int, dict[str, float]]:
+    """Print the rates, and return them. The setting with the best median stands for its peer."""
     rates: dict[int, dict[str, float]] = {}
     for connections in CONNECTIONS:
         click.echo(f"\n{connections} connections")

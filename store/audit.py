@@ -16,9 +16,9 @@ from rules.payments.records import Payment
 from schemas.events import Movement
 from schemas.facts import Reading
 from store.claims import decode_claim
-from store.inbox import decode_reading
-from store.loading import decode_invoice, decode_payment
+from store.loading import decode_invoice
 from store.orders import from_row
+from store.records import decode_payment, decode_reading
 from store.streaming import among, pages, rows
 from store.tables.books import claims, entries, invoices, orders, payments, sums
 from store.tables.events import inbox

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from store import overdrafts
+from store import hourly_sums, overdrafts
 from store.database import Database, sql
 
 _LOCK = "7368498, 0"
@@ -44,8 +44,9 @@ def sum_up(database: Database) -> None:
 
 def _sum_step(connection: Connection, last: int) -> bool:
     done = sql(connection, "SELECT summed_through FROM paidonce.deployment FOR UPDATE").scalar_one()
-    through = min(last, done + _STEP)
-    if through <= done:
+    through = max(done, min(last, done + _STEP))
+    hourly_sums.add(connection, done, through)
+    if through == done:
         return False
     sql(
         connection,
@@ -63,7 +64,7 @@ def _sum_step(connection: Connection, last: int) -> bool:
     )
     overdrafts.follow(connection, done, through)
     sql(connection, "UPDATE paidonce.deployment SET summed_through = %(id)s", id=through)
-    return True
+    return through < last
 
 
 def by_movement(connection: Connection, account: str) -> dict[tuple[str, str], int]:

@@ -23,7 +23,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Rows = CursorResult[*tuple[Any, ...]]
 
-REVISION = "0002"
+REVISION = "0003"
 DATABASE_ERRORS = (DBAPIError, psycopg.Error, PoolTimeout)
 ACCOUNT_COLUMNS = (
     "earlier_account, tax_account, conversion_account, suspense_account, bank_prefix, "

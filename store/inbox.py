@@ -4,12 +4,10 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple
 from sqlalchemy import Connection
 
-from schemas.facts import Reading
 from schemas.notices import Origin
 from store.database import as_json, copy_rows, sql
 
@@ -22,8 +20,6 @@ CONFLICT_MARK = "#conflict-"
 
 READER = 2
 """Rises with each release whose readers find other facts in the same event."""
-
-decode_reading = msgspec.json.Decoder(Reading).decode
 
 
 class Row(Struct, gc=False):
@@ -41,7 +37,8 @@ class Row(Struct, gc=False):
     received_at: datetime
     published: str
     reader: int
-    reading: str | None
+    reading: bytes | None
+    """See `store.records`."""
     sealed: bytes | None
     """None in a loaded row means that it was not read, and is to be left as it is."""
 
@@ -53,7 +50,7 @@ class Row(Struct, gc=False):
 _TYPED = (
     "event_id text, source text, account text, event_type text, scope text, payment_id text, "
     "status text, origin text, deliveries int4, attempts int4, last_error text, "
-    "received_at timestamptz, published text, reader int2, reading text, sealed bytea"
+    "received_at timestamptz, published text, reader int2, reading bytea, sealed bytea"
 )
 _WITHOUT_BODY = ", ".join(Row.__struct_fields__[:-1])
 
@@ -141,7 +138,8 @@ class Inbox:
                 ),
             )
         if changed := self._changed & self._stored:
-            updates = [f"{name} = n.{name}" for name in Row.__struct_fields__[3:-1]]
+            updates = [f"{name} = n.{name}" for name in Row.__struct_fields__[3:-2]]
+            updates.append("reading = decode(n.reading, 'base64')")
             # A body that has expired or was erased stays gone.
             body = (
                 "sealed = CASE WHEN i.sealed IS NOT NULL "

@@ -15,14 +15,13 @@ from rules.chain.reach import Reach
 from rules.keys import Key
 from rules.orders.destination import order_keys
 from rules.orders.line import FRONT
-from rules.payments.records import Payment
 from schemas.facts import Billed, CouldBeFor, Customer, Fact, InvoicePaid, Reading
 from schemas.settings import Settings
 from store import claims, cutovers, orders, subscriptions
 from store.balance_items import decode_item
 from store.database import INVOICE_LOCK_SPACE, sql
+from store.records import decode_payment
 
-decode_payment = msgspec.json.Decoder(Payment).decode
 decode_invoice = msgspec.json.Decoder(Invoice).decode
 
 _INVOICE_BUCKETS = 1024

@@ -1,6 +1,7 @@
 """Write all that the rules did, in a number of statements that does not grow with the batch."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection
@@ -12,12 +13,8 @@ from rules.chain.claims import exact_key
 from rules.chain.records import Claim
 from rules.chain.register import details_of, kind_of
 from rules.keys import Key
-from rules.payments import other_ids
-from rules.payments.records import Payment
-from schemas.facts import Customer
 from schemas.moments import moment
-from schemas.money import to_text
-from store import alerts, balance_items, ledger, orders, outbox, work
+from store import alerts, balance_items, ledger, orders, outbox, payments, work
 from store.database import as_json, copy_rows, sql
 from store.loading import Loaded
 
@@ -27,10 +24,13 @@ def save(connection: Connection, loaded: Loaded) -> None:
     _save_records(
         connection,
         "payments",
-        "payment_id text, scope text, source text, status text, order_id text, customer text, "
-        "holds bool, owed_back bool, waits text, place int8, watching text[], "
-        "other_ids text[], amount text, currency text, moved_at timestamptz, state text",
-        _split(books.payments, books.changed_payments, loaded.payments, _payment_row),
+        payments.COLUMNS,
+        _split(
+            books.payments,
+            books.changed_payments,
+            loaded.payments,
+            partial(payments.row_of, books.internal.tax),
+        ),
     )
     if books.changed_orders:
         orders.save_progress(connection, [books.orders[name] for name in books.changed_orders])
@@ -91,14 +91,14 @@ Rows = tuple[list[Sequence[object]], list[Sequence[object]]]
 
 
 def _split(
-    records: dict[Key, Any],
+    by_key: dict[Key, Any],
     changed: Iterable[Key],
     stored: set[Key],
     row: Callable[[Any], Sequence[object]],
 ) -> Rows:
     rows: Rows = [], []
     for key in sorted(changed):
-        rows[key in stored].append(row(records[key]))
+        rows[key in stored].append(row(by_key[key]))
     return rows
 
 
@@ -106,35 +106,23 @@ def _save_records(connection: Connection, table: str, columns: str, rows: Rows) 
     """The first two columns are the key."""
     new, changed = rows
     if changed:
-        names = [column.split()[0] for column in columns.split(",")]
-        updates = [f"{name} = n.{name}" for name in names[2:]]
+        kinds = dict(map(str.split, columns.split(",")))
+        first, second, *others = kinds
+        # JSON holds bytes as base64.
+        value = {n: f"decode(n.{n}, 'base64')" if kinds[n] == "bytea" else f"n.{n}" for n in others}
+        typed = ", ".join(f'"{n}" {kind.replace("bytea", "text")}' for n, kind in kinds.items())
+        updates = [f"{name} = {value[name]}" for name in others]
         updates += ["updated_at = now()"] if table == "payments" else []
-        typed = ", ".join(f'"{name}" {kind}' for name, kind in map(str.split, columns.split(",")))
         sql(
             connection,
             f"UPDATE paidonce.{table} t SET {', '.join(updates)} "
             f"FROM json_to_recordset(%(rows)s::json) n({typed}) "
-            f"WHERE t.{names[0]} = n.{names[0]} AND t.{names[1]} = n.{names[1]} "
-            "AND t.state <> n.state",
-            rows=as_json([dict(zip(names, row, strict=True)) for row in changed]),
+            f"WHERE t.{first} = n.{first} AND t.{second} = n.{second} "
+            f"AND t.state <> {value['state']}",
+            rows=as_json([dict(zip(kinds, row, strict=True)) for row in changed]),
         )
     if new:
         copy_rows(connection, table, columns, new)
-
-
-def _payment_row(payment: Payment) -> Sequence[object]:
-    customer = min([fact.id for fact in payment.facts if type(fact) is Customer], default=None)
-    holds = any(amount > 0 for amount in payment.held().values())
-    place = payment.place
-    amount = to_text(payment.captured, "") if payment.captured else None
-    moments = payment.timing.moments.values() if payment.timing else ()
-    moved_at = min([when.at for when in moments if when.at], default=None)
-    return (
-        payment.id, payment.scope, payment.source, payment.status, payment.order_id, customer,
-        holds, holds and payment.is_owed_back(), place and place.kind, place and place.number,
-        payment.watching, other_ids.of(payment) or None, amount, payment.currency,
-        moved_at and moment(moved_at), as_json(payment),
-    )  # fmt: skip
 
 
 def _invoice_row(invoice: Invoice) -> Sequence[object]:

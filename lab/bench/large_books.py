@@ -25,7 +25,7 @@ import click
 from psycopg.sql import quote
 
 from schemas.moments import SECOND
-from store import balances
+from store import balances, records
 from tests.support.harness import StoredHarness
 from tests.support.servers import Servers, choose_servers
 
@@ -153,16 +153,22 @@ _INDEXES = """
 _COLUMNS = """
     SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
     WHERE attrelid = %s::text::regclass AND attnum > 0 AND NOT attisdropped
-      AND attidentity = '' AND attgenerated = '' AND atttypid <> 'bytea'::regtype
+      AND attidentity = '' AND attgenerated = '' AND attname <> 'sealed'
 """
 
 
 def _insert(connection: Any, table: str, payments: int) -> str:
-    """The columns come from the catalogue. Raw bodies are left out, as if they had expired."""
+    """The columns come from the catalogue. Raw bodies are left out, as if they had expired.
+
+    The copies' records are not compressed, like those that an older release stored.
+    """
     kinds = dict(connection.execute(_COLUMNS, [f"paidonce.{table}"]).fetchall())
     names = ", ".join(f'"{name}"' for name in kinds)
-    as_text = ", ".join(f'"{name}"::text' for name in kinds)
-    rows = connection.execute(f"SELECT {as_text} FROM paidonce.{table}").fetchall()
+    as_text = ", ".join(f'"{n}"::{"bytea" if k == "bytea" else "text"}' for n, k in kinds.items())
+    rows = [
+        [records.json_of(value).decode() if isinstance(value, bytes) else value for value in row]
+        for row in connection.execute(f"SELECT {as_text} FROM paidonce.{table}")
+    ]
     selects, first = [], 0
     for number, sample in enumerate(_SAMPLES):
         last = first + sample.in_a_thousand - 1
@@ -195,7 +201,8 @@ def _varied(kind: str, text: str | None) -> str:
     parts = [quote(part) for part in _VARYING.split(text)]
     for place, found in enumerate(_VARYING.findall(text)):
         parts.insert(2 * place + 1, _in_place_of(found))
-    return f"({' || '.join(parts)})::{kind}"
+    joined = " || ".join(parts)
+    return f"convert_to({joined}, 'UTF8')" if kind == "bytea" else f"({joined})::{kind}"
 
 
 def _in_place_of(found: str) -> str:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from schemas.money import show
 from services.audit.findings import Checked, Difference
-from store import audit
+from store import audit, hourly_sums
 
 
 def orphans(connection: Connection) -> Iterator[Difference]:
@@ -42,9 +42,12 @@ def payers(connection: Connection, checked: Checked) -> Iterator[Difference]:
 
 
 def cached_sums(connection: Connection, checked: Checked) -> Iterator[Difference]:
-    """Balances are read from these sums, so each must equal the entries that it adds up."""
+    """Balances and reports are read from these sums, so each must equal its entries."""
     checked.sums = audit.count_cached_sums(connection)
     for wrong in audit.wrong_cached_sums(connection):
         cached, booked = show(wrong.cached, wrong.currency), show(wrong.booked, wrong.currency)
         message = f"its cached {wrong.movement} sum is {cached}; its entries add up to {booked}"
         yield Difference("sums", wrong.account, message)
+    for hour, name in hourly_sums.wrong_hours(connection):
+        message = f"its cached sums for the hour from {hour:%Y-%m-%d %H:%M} UTC are wrong"
+        yield Difference("sums", name, message)

@@ -1,6 +1,5 @@
 """Opens a sealed Kafka record, reads its notice, and prepares its row for the inbox."""
 
-import msgspec
 from msgspec import Struct
 
 from providers import sources_of
@@ -13,13 +12,12 @@ from schemas.moments import microseconds, moment
 from schemas.names import is_name, printable
 from schemas.notices import Notice
 from schemas.settings import Settings
+from store import records
 from store.inbox import READER, Row, Status
 from store.positions import record_hash
 from transport.sealing import Damaged, Sealer
 
 UNKNOWN_SOURCE = "unknown"
-
-_to_json = msgspec.json.Encoder().encode
 
 
 class Delivery(Struct, gc=False):
@@ -73,7 +71,7 @@ class Opener:
             row = self._row(record, notice, reading, "ignored", printable(ignored))
             return Delivery(row, None, None, reading is not whole)
         row = self._row(record, notice, reading, "processed", None)
-        row.reading = _to_json(reading).decode()
+        row.reading = records.encode(reading)
         return Delivery(row, reading, notice.since, reading is not whole)
 
     def _parked(self, record: bytes, notice: Notice, error: Unreadable) -> Delivery:

@@ -20,7 +20,8 @@ from schemas.money import show
 from schemas.names import derive_id
 from schemas.work import Inquire
 from services.booking.deliveries import Delivery
-from store.inbox import CONFLICT_MARK, READER, Inbox, Row, decode_reading, is_version
+from store.inbox import CONFLICT_MARK, READER, Inbox, Row, is_version
+from store.records import decode_reading
 
 Outcome = Literal["new", "stale", "duplicate", "conflict", "ignored", "parked"]
 """A stale delivery is an event not seen before that changed nothing."""

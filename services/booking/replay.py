@@ -12,7 +12,8 @@ from rules.payments.repeats import breaks_a_pin
 from schemas.facts import Fact
 from services.booking import intake
 from services.booking.deliveries import Delivery
-from store.inbox import Inbox, Row, decode_reading, is_version, original_id
+from store.inbox import Inbox, Row, is_version, original_id
+from store.records import decode_reading
 
 
 def payments_touched(inbox: Inbox, row: Row, again: Delivery) -> set[Key]:
@@ -81,7 +82,7 @@ def replay(
             fact
             for other in inbox.rows.values()
             if (other.scope, other.payment_id, other.status) == (*payment.key, "processed")
-            for fact in decode_reading(other.reading or "").facts
+            for fact in decode_reading(other.reading or b"").facts
         }
         before, payment.facts = payment.facts, [fact for fact in payment.facts if fact in standing]
         if payment.key == own:  # First, so that a transfer which it names again stays its own.

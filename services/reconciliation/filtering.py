@@ -13,10 +13,10 @@ from services.booking.deliveries import Delivery
 from services.reconciliation import answers
 from services.reconciliation.report import Difference, Report
 from store.database import Database
-from store.inbox import decode_reading
 from store.queries import subscriptions
 from store.reconciliation import books
 from store.reconciliation.books import StoredPayment
+from store.records import decode_reading
 
 Stored = dict[str, StoredPayment]
 
@@ -55,7 +55,7 @@ class MissedFilter:
 
     def _look_up(
         self, deliveries: Sequence[Delivery], connection: Connection
-    ) -> tuple[dict[str, str | None], Stored]:
+    ) -> tuple[dict[str, bytes | None], Stored]:
         """The events that we already have, with their readings, and the payments concerned."""
         known = books.known_events(connection, self._scope, [d.row.event_id for d in deliveries])
         ids = {
@@ -67,7 +67,7 @@ class MissedFilter:
         return known, books.payments_by_id(connection, self._scope, ids)
 
     def _objection(
-        self, delivery: Delivery, known: str | None, stored: Stored
+        self, delivery: Delivery, known: bytes | None, stored: Stored
     ) -> Difference | None:
         row, reading = delivery.row, delivery.reading
         if reading is None:

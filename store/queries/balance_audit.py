@@ -1,6 +1,6 @@
 """What the audit reads about the items of providers' balances."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -13,7 +13,8 @@ from rules.balance.records import BalanceItem
 from schemas.facts import Reading
 from store.audit import StoredEntry
 from store.balance_items import decode_item
-from store.inbox import CONFLICT_MARK, decode_reading
+from store.inbox import CONFLICT_MARK
+from store.records import decode_reading
 from store.streaming import among, pages, rows
 from store.tables.balance import balance_items as items
 from store.tables.books import entries
@@ -32,7 +33,7 @@ _ENTRIES = select(*entries.c[StoredEntry.__struct_fields__]).where(
 _EVENTS = select(*inbox.c["source", "scope", "reading"]).where(
     inbox.c.status == "processed",
     inbox.c.payment_id.is_(None),
-    inbox.c.reading.contains('"balance":['),
+    inbox.c.reading.is_not(None),
 )
 
 
@@ -47,8 +48,9 @@ def _entry(row: Any) -> StoredEntry:
     return replace(StoredEntry(*row), amount=int(row.amount))
 
 
-def _event(row: Any) -> BalanceEvent:
-    return BalanceEvent(row.source, row.scope, decode_reading(row.reading))
+def _events(found: Iterable[Any]) -> list[BalanceEvent]:
+    events = (BalanceEvent(row.source, row.scope, decode_reading(row.reading)) for row in found)
+    return [event for event in events if event.reading.balance]
 
 
 def all_items(connection: Connection) -> Iterator[list[tuple[str, BalanceItem | None]]]:
@@ -72,7 +74,7 @@ def entries_without_item(connection: Connection) -> Iterator[StoredEntry]:
 
 
 def all_events(connection: Connection) -> Iterator[list[BalanceEvent]]:
-    return (list(map(_event, page)) for page in pages(connection, _EVENTS))
+    return map(_events, pages(connection, _EVENTS))
 
 
 def events_by_id(connection: Connection, ids: Collection[str]) -> list[BalanceEvent]:
@@ -81,4 +83,4 @@ def events_by_id(connection: Connection, ids: Collection[str]) -> list[BalanceEv
     versions = inbox.c.event_id.between(wanted.c.id, wanted.c.id.concat(f"{CONFLICT_MARK}g"))
     found = _EVENTS.where(versions).correlate(wanted).offset(0).lateral()
     query = select(found).select_from(wanted).join(found, true())
-    return list(map(_event, connection.execute(query))) if ids else []
+    return _events(connection.execute(query)) if ids else []

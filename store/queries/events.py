@@ -10,8 +10,9 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, and_, any_, or_, s
 from sqlalchemy.dialects.postgresql import array
 
 from schemas.facts import Reading
-from store.inbox import CONFLICT_MARK, EventKey, Status, decode_reading, original_id
+from store.inbox import CONFLICT_MARK, EventKey, Status, original_id
 from store.queries.paging import Condition, Conditions, Pager, Position, Rows
+from store.records import decode_reading
 from store.tables.events import inbox
 
 MOST = 100

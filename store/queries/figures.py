@@ -1,17 +1,17 @@
-"""The sums of a month's entries, and the entries behind each sum."""
+"""The entries behind a month's figures, and their sums by the day."""
 
-from collections import Counter
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import date
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, TextClause, text
 
-from rules.ledger.figures import FIGURE_OF, Balances, Figure, Flow, RowKey
-from schemas.names import HELD, provider_account
+from rules.ledger.figures import FIGURE_OF, Figure, RowKey
+from schemas.names import provider_account
 from store.database import sql
-from store.queries import counted, overview
+from store.hourly_sums import Share
+from store.queries import counted
 from store.queries.counted import COUNTS_IN_SPAN, Counted, Span
 from store.queries.paging import Condition, Position, Rows
 from store.streaming import rows
@@ -21,9 +21,9 @@ _IS_TAX = """
     (debit = :tax OR credit = :tax) AND subject = 'payment'
     AND movement IN ('payment', 'refund', 'dispute')
 """
-# Tax can move with no provider's account on its other side. It belongs to the source whose account
-# has the payment at the span's end, which is not the first to report it if it was renamed.
-_SOURCE_OF_TAX = """coalesce((
+# Tax and an unknown fee belong to the source whose account has the payment at the span's end. That
+# is not the first to report it if it was renamed.
+_OWNER = """coalesce((
     SELECT substr(paid.debit, length('provider:') + 1) FROM paidonce.entries paid
     WHERE (paid.payment_id, paid.scope, paid.subject, paid.movement, paid.currency)
         = (entries.payment_id, entries.scope, 'payment', 'payment', entries.currency)
@@ -31,26 +31,14 @@ _SOURCE_OF_TAX = """coalesce((
       AND coalesce(paid.deferred_to, paid.occurred_at) < :end
     ORDER BY paid.step DESC LIMIT 1
 ), source)"""
-# One entry for each payment. A fee of zero is known and has no entry, so this looks in its record.
-_CAPTURES_WITH_UNKNOWN_FEE = f"""
-    SELECT id, debit, currency FROM (
-        SELECT DISTINCT ON (payment_id, scope, currency) id, payment_id, scope, currency, debit
-        FROM paidonce.entries
-        WHERE {COUNTS_IN_SPAN} AND subject = 'payment' AND movement = 'payment'
-          AND starts_with(debit, 'provider:')
-        ORDER BY payment_id, scope, currency, step DESC
-    ) paid
-    WHERE (
-        SELECT CASE WHEN state NOT LIKE '%' || :fee || '%' THEN true
-                    ELSE cardinality(string_to_array(state, :fee))
-                       = cardinality(string_to_array(state, :of_dispute)) END
-        FROM paidonce.payments WHERE payment_id = paid.payment_id AND scope = paid.scope
-    )
-"""
-_FEE_MARKS = {"fee": '"fact":"Fee"', "of_dispute": '"of_dispute":true'}
-_TIME_OF_MIDDLE_ENTRY = """
-    SELECT occurred_at FROM paidonce.entries
-    WHERE id >= (SELECT (min(id) + max(id)) / 2 FROM paidonce.entries) ORDER BY id LIMIT 1
+_HAS_UNKNOWN_FEE = """paidonce.is_first_capture(entries) AND NOT (
+    SELECT fee_known FROM paidonce.payments p
+    WHERE p.payment_id = entries.payment_id AND p.scope = entries.scope
+)"""
+_RENAMED = """
+    SELECT DISTINCT payment_id, scope FROM paidonce.entries
+    WHERE starts_with(debit, 'provider:') AND debit <> 'provider:' || source
+      AND subject = 'payment' AND movement = 'payment'
 """
 
 
@@ -65,55 +53,18 @@ class DailySum(NamedTuple):
     """Debits less credits."""
 
 
-def flows(connection: Connection, span: Span) -> list[Flow]:
-    """Of the providers' accounts and of `held`."""
+def renamed(connection: Connection, span: Span) -> list[tuple[Share, str, int]]:
+    """The tax and unknown fees of renamed payments, each with the source that it belongs to."""
     query = text(f"""
-        SELECT CASE WHEN starts_with(debit, 'provider:') OR debit = :held THEN debit END,
-               CASE WHEN starts_with(credit, 'provider:') OR credit = :held THEN credit END,
-               currency, movement, deferred_to IS NOT NULL, sum(amount)
-        FROM paidonce.entries WHERE {COUNTS_IN_SPAN} GROUP BY 1, 2, 3, 4, 5
+        SELECT kind, name, currency, movement, is_adjustment, {_OWNER}, sum(share.amount)
+        FROM ({_RENAMED}) r, LATERAL (
+            SELECT * FROM paidonce.entries WHERE payment_id = r.payment_id AND scope = r.scope
+            OFFSET 0
+        ) entries, paidonce.shares_of(entries) share
+        WHERE {COUNTS_IN_SPAN} AND kind <> 'flow' GROUP BY 1, 2, 3, 4, 5, 6
     """)
-    found = connection.execute(query, span._asdict() | {"held": HELD})
-    return [
-        Flow(account, currency, movement, is_adjustment, change)
-        for debit, credit, currency, movement, is_adjustment, amount in found
-        for account, change in ((debit, -int(amount)), (credit, int(amount)))
-        if account
-    ]
-
-
-def balances_at(connection: Connection, moment: datetime) -> Balances:
-    """Of the same accounts. They are added up from the start or back from today, as is shorter."""
-    balances: Counter[tuple[str, str]] = Counter()
-    middle = sql(connection, _TIME_OF_MIDDLE_ENTRY).scalar()
-    if middle and moment < middle:
-        for flow in flows(connection, Span(end=moment)):
-            balances[flow.account, flow.currency] += flow.change
-        return balances
-    for account, currency, _, amount in overview.sums_with_providers(connection, [HELD]):
-        balances[account, currency] += amount
-    for flow in flows(connection, Span(moment)):
-        balances[flow.account, flow.currency] -= flow.change
-    return balances
-
-
-def tax(connection: Connection, span: Span, tax_account: str) -> dict[RowKey, int]:
-    query = text(f"""
-        SELECT {_SOURCE_OF_TAX}, currency, sum(CASE WHEN credit = :tax THEN amount ELSE -amount END)
-        FROM paidonce.entries WHERE {COUNTS_IN_SPAN} AND {_IS_TAX} GROUP BY 1, 2
-    """)
-    found = connection.execute(query, span._asdict() | {"tax": tax_account})
-    return {(source, currency): int(amount) for source, currency, amount in found}
-
-
-def unknown_fees(connection: Connection, span: Span) -> dict[RowKey, int]:
-    """How many payments that were captured in the span have no fee, apart from a dispute's."""
-    query = text(f"""
-        SELECT substr(debit, length('provider:') + 1), currency, count(*)
-        FROM ({_CAPTURES_WITH_UNKNOWN_FEE}) captures GROUP BY 1, 2
-    """)
-    found = connection.execute(query, span._asdict() | _FEE_MARKS)
-    return {(source, currency): count for source, currency, count in found}
+    found = connection.execute(query, span._asdict())
+    return [(Share(*key), owner, int(amount)) for *key, owner, amount in found]
 
 
 def entries_behind(
@@ -128,12 +79,11 @@ def entries_behind(
     source, currency = row
     conditions: list[Condition | TextClause] = [entries.c.currency == currency]
     if figure == "tax":
-        of_source = text(f"{_IS_TAX} AND {_SOURCE_OF_TAX} = :source")
+        of_source = text(f"{_IS_TAX} AND {_OWNER} = :source")
         conditions.append(of_source.bindparams(tax=tax_account, source=source, end=span.end))
     elif figure == "unknown_fees":
-        unknown = text(f"id IN (SELECT id FROM ({_CAPTURES_WITH_UNKNOWN_FEE}) captures)")
-        conditions.append(entries.c.debit == provider_account(source))
-        conditions.append(unknown.bindparams(**span._asdict(), **_FEE_MARKS))
+        of_source = text(f"{_HAS_UNKNOWN_FEE} AND {_OWNER} = :source")
+        conditions.append(of_source.bindparams(source=source, end=span.end))
     else:
         conditions += [counted.touches(provider_account(source)), _counts_in(figure)]
     return counted.page(connection, span, conditions, after, limit)

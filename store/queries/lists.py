@@ -10,10 +10,10 @@ from rules.billing.records import Subscription
 from rules.orders.records import Order
 from schemas.money import to_text
 from store.database import sql
-from store.loading import decode_payment
 from store.orders import COLUMNS, from_row
 from store.queries.paging import Condition, Conditions, Pager, Position, Rows, WrongPosition
 from store.queries.payments import StoredPayment
+from store.records import decode_payment
 from store.subscriptions import decode_subscription
 from store.tables.books import orders, payments, subscriptions
 

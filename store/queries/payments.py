@@ -11,8 +11,8 @@ from rules.chain.records import Claim
 from rules.keys import Key
 from rules.payments.records import Payment
 from store.claims import decode_claim
-from store.loading import decode_payment
 from store.queries.paging import Conditions, Pager, Position, Rows
+from store.records import decode_payment
 from store.tables.books import claims, entries, payments
 
 _OLDEST_FIRST = Pager(

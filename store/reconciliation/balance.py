@@ -41,8 +41,7 @@ def of_other_merchants(
     connection: Connection, sources: Collection[str], since: datetime, until: datetime
 ) -> dict[str, int]:
     """What the payments of connected accounts added in a period. It reads every payment."""
-    # JSON escapes the quotes in a text, so no text can match this.
-    is_anothers = payments.c.state.regexp_match('"fact":"Merchant","id":("[^"]*"|null)}')
+    is_anothers = payments.c.merchant.is_not(None)
     same = payments.c.payment_id == entries.c.payment_id, payments.c.scope == entries.c.scope
     return _held(
         connection,

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 
 from rules.ledger.records import Entry
 from rules.payments.records import Payment
-from store.loading import decode_payment
+from store.records import decode_payment
 from store.streaming import among, rows
 from store.tables.books import entries, payments
 from store.tables.events import inbox
@@ -32,7 +32,9 @@ def payments_by_id(
     return {name: StoredPayment(decode_payment(state), at) for name, state, at in found}
 
 
-def known_events(connection: Connection, scope: str, ids: Collection[str]) -> dict[str, str | None]:
+def known_events(
+    connection: Connection, scope: str, ids: Collection[str]
+) -> dict[str, bytes | None]:
     """Those of these events that any source of the scope has taken in, each with its reading."""
     query = select(*inbox.c["event_id", "reading"]).where(
         among(inbox.c.event_id, ids),

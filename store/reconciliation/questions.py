@@ -34,11 +34,6 @@ _STATUSES = {
     "payment": ("pending", "authorized", "failed"),
     "sale": ("paid", "partially_refunded", "disputed"),
 }
-_IS_HISTORY = payments.c.state.contains('"imported":true') & payments.c.state.contains(
-    '"quiet":true'
-)
-"""An imported payment to which nothing has happened since the cut-over. Its row is new, and the
-payment may be years old. JSON escapes the quotes in a text, so no text can match these."""
 
 
 class Item(Struct, frozen=True):
@@ -87,8 +82,11 @@ def _query(selection: Selection, after: Item | None) -> Select[*tuple[Any, ...]]
             subscriptions.c.source == source
         )
     else:
+        # An imported payment's row is new, and the payment may be years old.
         query = select(*payments.c["payment_id", "order_id", "created_at"]).where(
-            payments.c.source == source, payments.c.status.in_(_STATUSES[kind]), ~_IS_HISTORY
+            payments.c.source == source,
+            payments.c.status.in_(_STATUSES[kind]),
+            ~payments.c.is_history,
         )
     item_id, _, created_at = query.selected_columns
     end = (after.created_at, after.id) if after else (selection.until, "")

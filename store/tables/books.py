@@ -1,6 +1,6 @@
 """The money: payments, orders, claims, invoices, subscriptions and the ledger."""
 
-from sqlalchemy import BigInteger, Boolean, Integer, Text
+from sqlalchemy import BigInteger, Boolean, Integer, LargeBinary, Text
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from store.tables import AMOUNT, TIME, key, optional, required, table
@@ -17,7 +17,7 @@ payments = table(
     optional("watching", ARRAY(Text)),
     required("created_at", TIME),
     required("updated_at", TIME),
-    required("state"),
+    required("state", LargeBinary),
     required("owed_back", Boolean),
     optional("waits"),
     optional("place", BigInteger),
@@ -25,6 +25,14 @@ payments = table(
     optional("amount"),
     optional("currency"),
     optional("moved_at", TIME),
+    required("version", Integer),
+    required("earlier", Boolean),
+    required("is_history", Boolean),
+    required("fee_known", Boolean),
+    optional("refunded", AMOUNT),
+    optional("held", AMOUNT),
+    optional("tax", AMOUNT),
+    optional("merchant"),
 )
 
 orders = table(

@@ -19,7 +19,7 @@ inbox = table(
     optional("last_error"),
     required("received_at", TIME),
     required("published"),
-    optional("reading"),
+    optional("reading", LargeBinary),
     optional("sealed", LargeBinary),
     required("reader", SmallInteger),
 )

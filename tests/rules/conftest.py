@@ -7,7 +7,7 @@ from tests.rules.cases import ALL_SOURCES, tamper
 from tests.support.harness import StoredHarness
 
 _TABLES = "inbox payments orders claims invoices subscriptions entries sums alerts work outbox"
-_TABLES += " user_links"
+_TABLES += " user_links hourly_sums hourly_changes"
 
 
 @pytest.fixture(scope="session")

@@ -25,17 +25,18 @@ from schemas.facts import CapturedTotal, NamesOrder, Reading
 from schemas.money import to_text
 from schemas.notices import Notice
 from schemas.settings import SealingSettings
+from store import records
 from transport.sealing import Sealer
 
 _CLAIM = """
     INSERT INTO paidonce.inbox VALUES (%s, 'shop', '', %s, 'stripe', %s, 'processed', 'webhook',
-                                       1, 1, NULL, now(), '', %s, %b)
+                                       1, 1, NULL, now(), '', %b, %b)
     ON CONFLICT DO NOTHING RETURNING 1
 """
 _LOCK = "SELECT amount, currency, account, status FROM paidonce.orders WHERE id = %s FOR UPDATE"
 _PAYMENT = """
     INSERT INTO paidonce.payments (payment_id, scope, source, status, order_id, holds, state)
-    VALUES (%s, 'stripe', 'shop', 'paid', %s, false, %s)
+    VALUES (%s, 'stripe', 'shop', 'paid', %s, false, %b)
 """
 _ORDER = "UPDATE paidonce.orders SET status = 'paid', version = 1, payer = %s WHERE id = %s"
 _ENTRY = """
@@ -86,7 +87,7 @@ async def _book(connection: psycopg.AsyncConnection[Any], reading: Reading, seal
         facts[NamesOrder].order_id,
         reading.payment_id,
     )
-    state = msgspec.json.encode(reading).decode()
+    state = records.encode(reading)
     async with connection.pipeline():
         event = [reading.event_id, reading.event_type, payment_id, state, sealed]
         claimed = await connection.execute(_CLAIM, event)

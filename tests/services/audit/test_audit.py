@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from paidonce.cli import main
 from services.audit import Checked, audit
 from services.audit.evidence import Evidence
-from store import balances, streaming
+from store import balances, records, streaming
 from store.database import sql
 from tests.rules.cases import differences, order, play, tamper
 from tests.rules.notices import generic, intent, refund, transfer, tx
@@ -39,7 +39,7 @@ def entry(payment, debit, credit):
 
 
 def in_record(payment, old, new):
-    change = f"state = replace(state, '{old}', '{new}')"
+    change = f"state = convert_to(replace(convert_from(state, 'UTF8'), '{old}', '{new}'), 'UTF8')"
     return f"UPDATE payments SET {change} WHERE payment_id = '{payment}'"
 
 
@@ -136,6 +136,10 @@ PLANTED = {
         "is 2 BTC; its entries add up to 1 BTC",
     ),
     "a lost cached sum": ("DELETE FROM sums WHERE account = 'held'", "sums", "held", "is 0.00 USD"),
+    "an hour's sum": (
+        "DELETE FROM hourly_sums WHERE name = 'provider:shop'", "sums", "provider:shop",
+        "for the hour from",
+    ),
 }  # fmt: skip
 
 
@@ -148,6 +152,8 @@ def test_sound_books_have_no_differences(harness):
 @pytest.mark.parametrize("name", PLANTED)
 def test_a_planted_difference_is_named(harness, name):
     statement, kind, subject, words = PLANTED[name]
+    [(state,)] = harness.rows(f"SELECT state FROM paidonce.payments {PI_1}")
+    tamper(harness, f"UPDATE payments SET state = '\\x{records.json_of(state).hex()}' {PI_1}")
     tamper(harness, statement)
     found = differences(harness)
     assert any(

@@ -107,6 +107,31 @@ def test_an_open_month_follows_the_time_zone_whenever_that_is_set(shop):
     assert (shop.report("2025-12").rows, shop.figures("2026-01")["gross"]) == ([], "5.00")
 
 
+def test_a_month_may_begin_within_an_hour_that_is_summed(shop):
+    shop.sell("A", "5.00", "2025-12-31T18:29:59")
+    shop.sell("B", "7.00", "2025-12-31T18:30")
+    balances.sum_up(shop.database)
+    shop.move_to("Asia/Kolkata")
+    assert shop.figures("2025-12") == {"gross": "5.00", "closing": "5.00", "unknown_fees": 1}
+    january = {"opening": "5.00", "gross": "7.00", "closing": "12.00", "unknown_fees": 1}
+    assert shop.figures("2026-01") == january
+
+
+def test_a_report_follows_a_new_date_and_a_fee_of_entries_that_are_summed_already(shop):
+    shop.sell("A", "12.00", "2026-01-05", tax="2.00")
+    balances.sum_up(shop.database)
+    shop.notify("settled", "A", "12.00", "2025-12-20", tax="2.00")
+    december = {"gross": "12.00", "closing": "12.00", "tax": "2.00"}
+    assert shop.figures("2025-12") == december | {"unknown_fees": 1}
+    shop.notify("settled", "A", "12.00", "2025-12-20", tax="2.00", fee="0")
+    for _ in ("while the changes wait", "once they are summed"):
+        assert shop.figures("2025-12") == december
+        assert shop.figures("2026-01") == {"opening": "12.00", "closing": "12.00"}
+        assert differences(shop) == []
+        balances.sum_up(shop.database)
+    assert shop.rows("SELECT * FROM paidonce.hourly_changes") == []
+
+
 @pytest.mark.parametrize("name", ["2025-13", "december", "2025", "0001-01", "9999-12", "2025-1-1"])
 def test_what_is_not_a_month_is_refused(shop, name):
     with pytest.raises(Invalid, match="write it like 2026-01"):
@@ -155,7 +180,10 @@ def test_in_any_history_the_figures_are_their_entries_and_a_closed_month_stays(
 ):
     shop, (_, batches) = one_shop, told
     shop.reset()
-    tell(shop, [*batches[:place], close_at(CUTOVER + hours * 3600), *batches[place:]])
+    steps = [*batches[:place], close_at(CUTOVER + hours * 3600), *batches[place:]]
+    for position in (place + 2, place // 2 + 1):
+        steps.insert(position, lambda shop: balances.sum_up(shop.database))
+    tell(shop, steps)
 
     assert shop.report("2026-09") == shop.when_closed
     assert differences(shop) == []

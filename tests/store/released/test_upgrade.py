@@ -12,13 +12,13 @@ import pytest
 
 from paidonce import config
 from rules.chain.register import details_of, kind_of
-from rules.payments import other_ids
 from schemas.moments import SECOND
-from schemas.money import to_text
 from schemas.work import Rebook
 from store import work
 from store.claims import decode_claim
-from store.loading import decode_payment
+from store.payments import COLUMNS as PAYMENT_COLUMNS
+from store.payments import row_of as payment_row
+from store.records import decode_payment
 from tests.rules import notices
 from tests.rules.cases import check_promises, differences, play, totals
 from tests.rules.notices import Sent, checkout, intent, refund
@@ -109,20 +109,14 @@ def test_the_books_stay_through_the_migration_its_timers_and_booking_again(shop)
     assert raised == json.loads((FOLDER / "timers.json").read_text())
 
 
-def test_an_old_payment_is_found_by_the_same_ids_as_a_new_one(shop):
-    rows = shop.harness.rows("SELECT other_ids, state FROM paidonce.payments")
+def test_the_migrations_fill_an_old_payments_columns_as_a_new_ones_are_filled(shop):
+    names = [column.split()[0] for column in PAYMENT_COLUMNS.split(",")][:-1]
+    rows = shop.harness.rows(f"SELECT {', '.join(names)}, state FROM paidonce.payments")
 
-    assert any(ids for ids, _ in rows)
-    assert [ids or [] for ids, _ in rows] == [other_ids.of(decode_payment(s)) for _, s in rows]
-
-
-def test_an_old_payment_is_found_by_its_amount(shop):
-    rows = shop.harness.rows("SELECT state, amount, currency FROM paidonce.payments")
-    assert len({amount for _, amount, _ in rows}) > 5
-    for state, amount, currency in rows:
-        payment = decode_payment(state)
-        captured = to_text(payment.captured, "") if payment.captured else None
-        assert (amount, currency) == (captured, payment.currency)
+    for *stored, state in rows:
+        assert stored == list(payment_row(TAX, decode_payment(state))[:-1])
+    for name in ("other_ids", "amount", "version", "fee_known", "refunded", "held"):
+        assert len({str(row[names.index(name)]) for row in rows}) > 1, name
 
 
 def test_a_redelivery_of_any_processed_event_is_a_repeat(shop):

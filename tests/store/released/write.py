@@ -1,6 +1,6 @@
 """Writes what this version stores into a new folder here.
 
-    python -m tests.store.released.write 0002
+    python -m tests.store.released.write 0004
 
 Run it once for each release that changes a format. A folder that a release wrote is never edited.
 """
@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from paidonce import config
@@ -32,7 +33,7 @@ def stripe(name, kind, **subject):
 
 
 def fill(harness):
-    """Returns sealed records: the last one is not applied."""
+    """Returns sealed records. The last one is not applied, and a release is left waiting."""
     harness.register("sale", "50.00")
     harness.register("short", "30.00")
     harness.register("cancelled", "5.00")
@@ -66,8 +67,9 @@ def fill(harness):
         harness.record("shop", e) for e in shop
     ]
     harness.take(records)
-    why = {"by": "finance", "reason": "the shortfall is accepted"}
-    payments.decide(harness.deployment, "gateway", "short", "release", **why)  # Left waiting.
+    short = harness.stored_payment("gateway", "short")
+    release = payments.decision_on(short, "release", "finance", "the shortfall is accepted", None)
+    harness.database.run(partial(payments.queue, settings=harness.settings, decision=release))
     return [
         *records,
         harness.record("gateway", generic("later", "refunded", "sale", "1.00", refund_id="re_2")),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from rules import plain_sale
 from rules.alerts import alerting
 from rules.balance import booking as balance
 from rules.billing import credits, invoices, subscriptions
@@ -64,7 +65,8 @@ def apply(
         learn(books, payment, source, reading.facts, cause)
         if payment.claims:
             others = [*others, *sightings.share(books, payment, sightings.keys_in(reading.facts))]
-        book_together(books, (payment, *others), cause, {})
+        if others or not plain_sale.book(books, payment, cause):
+            book_together(books, (payment, *others), cause, {})
     if invoice:
         for payment_id in invoice.payment_ids:
             book(books, books.payments[scope, payment_id], cause)

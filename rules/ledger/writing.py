@@ -23,8 +23,7 @@ def write(
 ) -> None:
     """Append the entries that turn what stands into `standing`, and tell the accounts.
 
-    This is the only way into the ledger. `moves` gives the sums behind a movement in a currency,
-    from which the entries take their dates.
+    `moves` gives the sums behind a movement in a currency, from which the entries take their dates.
     """
     stands = {(booked.movement, booked.currency): booked for booked in subject.booked}
     for key in (standing | stands) if stands else standing:
@@ -35,6 +34,16 @@ def write(
         )
         if booked.steps and key not in stands:
             subject.booked.append(booked)
+
+
+def write_first_capture(
+    books: Books, subject: Subject, account: str, amount: int, currency: str, at: int, cause: Cause
+) -> None:
+    """What `write` comes to where nothing stands yet, and one capture goes to one account."""
+    booked = Booked("payment", currency, 0, {account: amount})
+    subject.booked.append(booked)
+    pair = subject.other_side, account, amount
+    _Writer(books, subject, booked, cause).append([pair], Dated(amount, at, 0, 0))
 
 
 def hand_over(books: Books, subject: Subject, account: str, cause: Cause) -> None:
@@ -74,8 +83,8 @@ class _Writer:
             *first, (at, amount) = dating.spread(change, gaps) or [(0, 0)]
             for earlier_at, share in first:
                 part, pairs = _take(pairs, abs(share), other_side)
-                self._append(part, Dated(share, earlier_at, 0, 0))
-            self._append(pairs, Dated(amount, at, 0, 0) if amount else self._run_for(pairs))
+                self.append(part, Dated(share, earlier_at, 0, 0))
+            self.append(pairs, Dated(amount, at, 0, 0) if amount else self._run_for(pairs))
             booked.accounts = target
         if any(gaps.values()):
             self._even_out(gaps, target or standing.get(("payment", booked.currency), {}))
@@ -85,7 +94,7 @@ class _Writer:
         if total := sum(self.booked.accounts.values()):
             debit, credit = (account, other_side) if total > 0 else (other_side, account)
             pairs = [(debit, credit, abs(total))]
-            self._append(pairs, self._run_for(pairs))
+            self.append(pairs, self._run_for(pairs))
 
     def _redate(self, runs: Sequence[Dated]) -> None:
         subject, booked = self.subject, self.booked
@@ -114,9 +123,9 @@ class _Writer:
             if gap:
                 comes_in = (gap > 0) == (self.booked.movement == "payment")
                 debit, credit = (other_side, account) if comes_in else (account, other_side)
-                self._append([(debit, credit, abs(gap))], Dated(gap, at, 0, 0), publish=False)
+                self.append([(debit, credit, abs(gap))], Dated(gap, at, 0, 0), publish=False)
 
-    def _append(self, pairs: Sequence[Pair], run: Dated, publish: bool = True) -> None:
+    def append(self, pairs: Sequence[Pair], run: Dated, publish: bool = True) -> None:
         books, subject, booked, cause = self.books, self.subject, self.booked, self.cause
         run.first, run.last = run.first or booked.steps + 1, booked.steps + len(pairs)
         booked.dated.append(run)

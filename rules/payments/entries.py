@@ -23,13 +23,13 @@ def write(
     if payment.booked and not payment.credits and is_equivalent(standing, payment.booked):
         stands = {(booked.movement, booked.currency): booked.accounts for booked in payment.booked}
         standing = {key: stands.get(key, {}) for key in standing | stands}
-    writing.write(books, _subject(payment), standing, moves, cause)
+    writing.write(books, subject_of(payment), standing, moves, cause)
 
 
 def rename(books: Books, payment: Payment, source: str, cause: Cause) -> None:
     """Name its accounts after another of its sources. `write` then moves a customer's money."""
     if source != payment.named_after:
-        writing.hand_over(books, _subject(payment), provider_account(source), cause)
+        writing.hand_over(books, subject_of(payment), provider_account(source), cause)
         payment.renamed = None if source == payment.source else source
 
 
@@ -43,7 +43,7 @@ def is_equivalent(standing: Standing, booked: list[Booked]) -> bool:
     return moved[0] == moved[1] and shares[0] == shares[1]
 
 
-def _subject(payment: Payment) -> Subject:
+def subject_of(payment: Payment) -> Subject:
     return Subject(
         "payment",
         payment.scope,

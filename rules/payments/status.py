@@ -36,8 +36,11 @@ def publish(books: Books, calculation: Calculation, cause: Cause, was_quiet: boo
     if payment.version and now == shown(payment) and not was_quiet:
         return
     payment.status, payment.currency, payment.captured, payment.refunded = now
-    if payment.quiet:
-        return
+    if not payment.quiet:
+        announce(books, payment, cause)
+
+
+def announce(books: Books, payment: Payment, cause: Cause) -> None:
     payment.version += 1
     data = PaymentData(
         payment.source,

@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from confluent_kafka import KafkaException
+from granian.rsgi import HTTPProtocol, Scope
 
-from ingress.bodies import MAX_BODY_BYTES, BodyReader, NoBody, Receive, too_large
+from ingress.bodies import BodyReader, NoBody
 from ingress.fetching import Fetches, Unavailable
 from ingress.tally import Counts
 from providers import sources_of
@@ -22,16 +22,16 @@ from transport.topics import NOTICES, TALLIES, Cluster, KafkaUnavailable, topic_
 
 log = logging.getLogger("paidonce.ingress")
 
-Scope = dict[str, Any]
-Send = Callable[[dict[str, Any]], Awaitable[None]]
-
 _SIMULATED = "paidonce-made-up"
-_HEADERS = [(b"content-type", b"text/plain; charset=utf-8")]
+_HEADERS = [("content-type", "text/plain; charset=utf-8")]
 _CHECK_SECONDS = 2
 
 
 class Ingress:
-    """The ASGI application. There is one in each worker process."""
+    """The application, of which each worker process has one.
+
+    It speaks granian's own interface, RSGI, which costs a fifth less for each webhook than ASGI.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -41,8 +41,6 @@ class Ingress:
             for name, provider in sources.items()
             for slash in ("", "/")
         }
-        wanted = {name for provider in sources.values() for name in provider.headers}
-        self._wanted = {name.encode(): name for name in (*wanted, "content-length", _SIMULATED)}
         self._fetches = {
             name: Fetches(provider)
             for name, provider in sources.items()
@@ -54,29 +52,20 @@ class Ingress:
         self._topic_is_safe = False
         self._ready = False
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            await self._lifespan(receive, send)
-            return
-        provider = self._routes.get(scope["path"])
-        if provider and scope["method"] == "POST":
-            status, body = await self._accept(provider, scope, receive)
+    async def __rsgi__(self, scope: Scope, exchange: HTTPProtocol) -> None:
+        provider = self._routes.get(scope.path)
+        if provider and scope.method == "POST":
+            status, body = await self._accept(provider, scope, exchange)
         else:
-            status, body = self._other(scope["path"], provider)
-        await send({"type": "http.response.start", "status": status, "headers": _HEADERS})
-        await send({"type": "http.response.body", "body": body})
+            status, body = self._other(scope.path, provider)
+        exchange.response_bytes(status, _HEADERS, body)
 
     async def _accept(
-        self, provider: Verifier[Any], scope: Scope, receive: Receive
+        self, provider: Verifier[Any], scope: Scope, exchange: HTTPProtocol
     ) -> tuple[int, bytes]:
-        began, source, wanted = time.monotonic(), provider.source, self._wanted
-        headers = {wanted[k]: v.decode("latin-1") for k, v in scope["headers"] if k in wanted}
-        if provider.signs_any_header:
-            headers = {k.decode("latin-1"): v.decode("latin-1") for k, v in scope["headers"]}
+        began, source, headers = time.monotonic(), provider.source, scope.headers
         try:
-            if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-                raise too_large()
-            body = await self._bodies.read(receive, began)
+            body = await self._bodies.read(headers, exchange, began)
         except NoBody as error:
             return self._refuse(source, error.status, error.outcome, error.message)
         if _SIMULATED in headers and self._settings.mode == "live":
@@ -85,7 +74,9 @@ class Ingress:
             )
 
         now = time.time_ns() // 1000
-        request = Request(body, headers, scope["query_string"].decode("latin-1"))
+        names = headers.keys() if provider.signs_any_header else provider.headers
+        wanted = {name: value for name in names if (value := headers.get(name)) is not None}
+        request = Request(body, wanted, scope.query_string)
         try:
             try:
                 notices = provider.verify(request, now // 1_000_000)
@@ -126,20 +117,22 @@ class Ingress:
             return self._refuse("", 404, "no_source", "there is no such source")
         return 404, b"not found\n"
 
-    async def _lifespan(self, receive: Receive, send: Send) -> None:
+    def __rsgi_init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        loop.run_until_complete(self._start())
+
+    async def _start(self) -> None:
         # A producer must be made after the worker is forked.
-        await receive()
         self._producer = LoopProducer(self._settings)
         self._cluster = Cluster(self._settings.kafka)
         await asyncio.to_thread(self._check_kafka)
-        jobs = [asyncio.create_task(job) for job in (self._watch_kafka(), self._each_second())]
-        await send({"type": "lifespan.startup.complete"})
-        await receive()
-        for job in jobs:
+        self._jobs = [asyncio.create_task(j) for j in (self._watch_kafka(), self._each_second())]
+
+    def __rsgi_del__(self, loop: asyncio.AbstractEventLoop) -> None:
+        for job in self._jobs:
             job.cancel()
+        loop.run_until_complete(asyncio.wait(self._jobs))
         self._report()
         self._producer.producer.flush(1)
-        await send({"type": "lifespan.shutdown.complete"})
 
     async def _watch_kafka(self) -> None:
         while True:

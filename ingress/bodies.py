@@ -1,15 +1,16 @@
 """Reading a request's body within bounds of size, time and memory."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from typing import Any
+
+from granian.rsgi import Headers, HTTPProtocol, ProtocolClosed
 
 MAX_BODY_BYTES = 512 * 1024
 READ_SECONDS = 5
 MAX_PARTIAL_BYTES = 48 * 1024 * 1024
-"""For all the bodies of one worker that have begun and not ended."""
-
-Receive = Callable[[], Awaitable[dict[str, Any]]]
+"""For all the large bodies of one worker that have begun and not ended."""
+_SMALL_BYTES = 32 * 1024
+"""Such bodies are always let through, so that stalled large ones cannot shut them out."""
 
 
 class NoBody(Exception):
@@ -17,7 +18,7 @@ class NoBody(Exception):
         self.status, self.outcome, self.message = status, outcome, message
 
 
-def too_large() -> NoBody:
+def _too_large() -> NoBody:
     return NoBody(413, "too_large", "the body is over 512 KiB")
 
 
@@ -28,26 +29,19 @@ class BodyReader:
         self._reading: dict[asyncio.Task[Any], float] = {}
         self._partial_bytes = 0
 
-    async def read(self, receive: Receive, now: float) -> bytes:
+    async def read(self, headers: Headers, exchange: HTTPProtocol, now: float) -> bytes:
+        length = int(headers.get("content-length", 0))
+        if length > MAX_BODY_BYTES:
+            raise _too_large()
         task = asyncio.current_task()
         assert task is not None
         self._reading[task] = now
-        body = bytearray()
         try:
-            while True:
-                message = await receive()
-                if message["type"] != "http.request":
-                    raise NoBody(400, "incomplete", "the request was cut off")
-                chunk: bytes = message.get("body", b"")
-                if len(body) + len(chunk) > MAX_BODY_BYTES:
-                    raise too_large()
-                if not message.get("more_body"):
-                    return bytes(body) + chunk if body else chunk
-                # Small bodies are let through, so that stalled large ones cannot shut them out.
-                if self._partial_bytes > MAX_PARTIAL_BYTES and len(body) + len(chunk) > 32 * 1024:
-                    raise NoBody(503, "not_stored", "too many unfinished requests; try again")
-                body += chunk
-                self._partial_bytes += len(chunk)
+            if length <= _SMALL_BYTES and "transfer-encoding" not in headers:
+                return await exchange()
+            return await self._in_chunks(exchange)
+        except ProtocolClosed:
+            raise NoBody(400, "incomplete", "the request was cut off") from None
         except asyncio.CancelledError:
             if task in self._reading:
                 raise
@@ -55,6 +49,20 @@ class BodyReader:
             raise NoBody(408, "too_slow", f"the body took over {READ_SECONDS} s") from None
         finally:
             self._reading.pop(task, None)
+
+    async def _in_chunks(self, exchange: HTTPProtocol) -> bytes:
+        """One that is cut off comes out short, and then fails its signature."""
+        body = bytearray()
+        try:
+            async for chunk in exchange:
+                body += chunk
+                self._partial_bytes += len(chunk)
+                if len(body) > MAX_BODY_BYTES:
+                    raise _too_large()
+                if self._partial_bytes > MAX_PARTIAL_BYTES and len(body) > _SMALL_BYTES:
+                    raise NoBody(503, "not_stored", "too many unfinished requests; try again")
+            return bytes(body)
+        finally:
             self._partial_bytes -= len(body)
 
     def end_stalled(self, now: float) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from ingress.app import Ingress, log
-from ingress.serving import serve_asgi
+from ingress.serving import serve_http
 from schemas.settings import Settings
 from transport.sealing import Sealer
 from transport.topics import NOTICES, TALLIES, Cluster, KafkaUnavailable
@@ -17,7 +17,9 @@ def serve(settings: Settings, set_up_worker: Callable[[], None]) -> None:
         cluster = Cluster(settings.kafka)
         cluster.require([NOTICES, TALLIES], durable=settings.mode == "live", to="WRITE")
     own = settings.ingress
-    serve_asgi(partial(_application, settings, set_up_worker), own.host, own.port, own.workers)
+    serve_http(
+        partial(_application, settings, set_up_worker), "rsgi", own.host, own.port, own.workers
+    )
 
 
 def _application(settings: Settings, set_up_worker: Callable[[], None]) -> Ingress:

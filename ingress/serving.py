@@ -1,10 +1,10 @@
-"""Running an ASGI application on granian."""
+"""Running an application on granian."""
 
 import gc
 import socket
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces, Loops
@@ -24,7 +24,13 @@ connections and unfinished headers alike.
 _DRAIN_SECONDS = 10
 
 
-def serve_asgi(make_app: Callable[[], object], host: str, port: int, workers: int = 1) -> None:
+def serve_http(
+    make_app: Callable[[], object],
+    interface: Literal["asgi", "rsgi"],
+    host: str,
+    port: int,
+    workers: int = 1,
+) -> None:
     """Block until SIGTERM, and then finish the requests in hand. Each worker makes its own app."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -37,7 +43,7 @@ def serve_asgi(make_app: Callable[[], object], host: str, port: int, workers: in
         "paidonce",
         address=host,
         port=port,
-        interface=Interfaces.ASGI,
+        interface=Interfaces(interface),
         workers=workers,
         loop=Loops.uvloop,
         http=HTTPModes.http1,

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from functools import cache
 from urllib.parse import parse_qsl
 
-from ingress.app import Scope, Send
-from ingress.bodies import Receive
-from ingress.serving import serve_asgi
+from starlette.types import Receive, Scope, Send
+
+from ingress.serving import serve_http
 from lab.bench import payloads
 from paidonce.dev.ports import HOST
 
@@ -146,4 +146,4 @@ class Account:
 
 
 if __name__ == "__main__":
-    serve_asgi(lambda: Account(int(os.environ["PAYMENTS"])), HOST, int(os.environ["PORT"]))
+    serve_http(lambda: Account(int(os.environ["PAYMENTS"])), "asgi", HOST, int(os.environ["PORT"]))

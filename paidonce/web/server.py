@@ -9,7 +9,7 @@ import multiprocessing
 from functools import partial
 from multiprocessing.queues import SimpleQueue
 
-from ingress.serving import serve_asgi
+from ingress.serving import serve_http
 from paidonce import logs
 from schemas.errors import Problem
 from schemas.settings import Settings
@@ -26,7 +26,7 @@ def serve(settings: Settings) -> None:
     check.join()
     if not refusals.empty():
         raise refusals.get()
-    serve_asgi(partial(_application, settings), settings.api.host, settings.api.port)
+    serve_http(partial(_application, settings), "asgi", settings.api.host, settings.api.port)
 
 
 def _check_database(settings: Settings, refusals: "SimpleQueue[Problem]") -> None:

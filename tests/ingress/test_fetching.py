@@ -4,7 +4,6 @@ import asyncio
 import hmac
 import threading
 
-import httpx
 import pytest
 
 import providers
@@ -15,6 +14,7 @@ from providers.base import MAX_FETCHED, Fetcher, Refused, Verified
 from providers.generic import Generic
 from providers.generic.settings import GenericSettings
 from providers.signatures import hex_hmac, require_match
+from tests.support import rsgi
 from tests.support.harness import settings_for
 
 URL = "https://shop.example/hooks"
@@ -65,11 +65,7 @@ class Port:
     async def post(self, address, source="a", url=URL):
         signature = hmac.new(address.encode(), url.encode() + b"{}", "sha256").hexdigest()
         headers = {"key-address": address, "signature": signature}
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(self.ingress)) as client:
-            reply = await client.post(
-                f"http://own/webhooks/{source}", content=b"{}", headers=headers
-            )
-        return reply.status_code
+        return await rsgi.post(self.ingress, source, b"{}", headers)
 
     async def flood(self, addresses):
         posts = [asyncio.create_task(self.post(address)) for address in addresses]

@@ -67,6 +67,17 @@ def test_a_body_of_exactly_the_limit_is_stored(alone):
     assert body in [notice.body for notice in opened]
 
 
+def test_a_body_that_comes_in_chunks_is_stored_whole(alone):
+    request = alone.signed("shop", "A-5")
+    chunks = iter([request.body[:7], request.body[7:]])
+
+    answer = alone.webhooks.post("/webhooks/shop", content=chunks, headers=request.headers)
+
+    assert answer.status_code == 200
+    [record] = [record for record in alone.records("notices") if record.key() == b"shop:pay_A-5"]
+    assert Sealer(alone.settings.sealing).open(record.value()).body == request.body
+
+
 def test_without_an_acknowledgement_the_answer_is_503_and_the_retry_is_stored(new_site, tmp_path):
     port = free_ports(2)
     with Kafka(tmp_path / "kafka", port, port + 1) as kafka:

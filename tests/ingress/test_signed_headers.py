@@ -2,11 +2,10 @@
 
 import asyncio
 
-import httpx
-
 from ingress.app import Ingress
 from tests.providers.coinbase.kit import KIT, PAID, sign
 from tests.providers.kit import NOW
+from tests.support import rsgi
 from tests.support.harness import settings_for
 
 
@@ -23,9 +22,7 @@ def test_a_header_that_no_provider_declares_reaches_the_verifier(monkeypatch):
         ingress = Ingress(settings_for({"shop": KIT.source()}))
         ingress._producer, ingress._topic_is_safe = Kafka(), True
         headers = request.headers | {"x-unheard-of": value}
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(ingress)) as client:
-            url = "http://own/webhooks/shop"
-            return (await client.post(url, content=request.body, headers=headers)).status_code
+        return await rsgi.post(ingress, "shop", request.body, headers)
 
     assert [asyncio.run(post(value)) for value in "12"] == [200, 401]
     assert stored == [request.body]

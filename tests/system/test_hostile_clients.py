@@ -59,6 +59,13 @@ def test_a_huge_length_is_refused_before_any_body_is_sent(door):
         assert client.recv(12) == b"HTTP/1.1 413"
 
 
+@pytest.mark.parametrize("claim", [b"", b"content-length: 5\r\n"], ids=["alone", "and a length"])
+def test_a_body_in_chunks_is_refused_once_it_passes_the_limit(door, claim):
+    head = b"POST /webhooks/shop HTTP/1.1\r\nhost: here\r\n%btransfer-encoding: chunked\r\n\r\n"
+    with connect(door, head % claim + b"ffffff\r\n" + b" " * (512 * 1024 + 1)) as client:
+        assert client.recv(12) == b"HTTP/1.1 413"
+
+
 @pytest.mark.parametrize("source", SOURCES)
 def test_unsigned_monsters_are_refused(door, source):
     headers = {"x-kashier-signature": "0" * 64, "stripe-signature": f"t={'9' * 9000},v1=0"}

@@ -3,9 +3,9 @@
 import json
 import os
 
-from ingress.app import Scope, Send
-from ingress.bodies import Receive
-from ingress.serving import serve_asgi
+from starlette.types import Receive, Scope, Send
+
+from ingress.serving import serve_http
 from lab.bench import payloads
 from paidonce.dev.ports import HOST
 
@@ -23,4 +23,4 @@ async def app(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 if __name__ == "__main__":
-    serve_asgi(lambda: app, HOST, int(os.environ["PORT"]))
+    serve_http(lambda: app, "asgi", HOST, int(os.environ["PORT"]))

@@ -12,11 +12,10 @@ from typing import Any
 
 import msgspec
 import psycopg
+from granian.rsgi import HTTPProtocol, Scope
 from pydantic import SecretStr
 
-from ingress.app import Scope, Send
-from ingress.bodies import Receive
-from ingress.serving import serve_asgi
+from ingress.serving import serve_http
 from paidonce.dev.ports import HOST
 from providers.base import Request
 from providers.stripe import Stripe
@@ -55,20 +54,15 @@ class Handler:
         self.seal = Sealer(SealingSettings(keys=(SecretStr(os.urandom(16).hex()),))).seal
         self.pool: asyncio.Queue[psycopg.AsyncConnection[Any]] = asyncio.Queue()
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            await receive()
-            for _ in range(int(os.environ["POOL"])):
-                connection = await psycopg.AsyncConnection.connect(
-                    os.environ["DATABASE_URL"], prepare_threshold=0, options="-c enable_seqscan=off"
-                )
-                self.pool.put_nowait(connection)
-            return await send({"type": "lifespan.startup.complete"})
-        body, more = b"", True
-        while more:
-            message = await receive()
-            body, more = body + message.get("body", b""), bool(message.get("more_body"))
-        headers = {name.decode(): value.decode() for name, value in scope["headers"]}
+    def __rsgi_init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        for _ in range(int(os.environ["POOL"])):
+            opening = psycopg.AsyncConnection.connect(
+                os.environ["DATABASE_URL"], prepare_threshold=0, options="-c enable_seqscan=off"
+            )
+            self.pool.put_nowait(loop.run_until_complete(opening))
+
+    async def __rsgi__(self, scope: Scope, exchange: HTTPProtocol) -> None:
+        body, headers = await exchange(), dict(scope.headers.items())
         [verified] = self.stripe.verify(Request(body, headers), int(time.time()))
         sealed = self.seal(Notice("shop", time.time_ns() // 1000, body, verified.signature))
         connection = await self.pool.get()
@@ -76,8 +70,7 @@ class Handler:
             await _book(connection, self.stripe.read(body), sealed)
         finally:
             self.pool.put_nowait(connection)
-        await send({"type": "http.response.start", "status": 200, "headers": []})
-        return await send({"type": "http.response.body", "body": b"stored\n"})
+        exchange.response_bytes(200, [], b"stored\n")
 
 
 async def _book(connection: psycopg.AsyncConnection[Any], reading: Reading, sealed: bytes) -> None:
@@ -116,4 +109,4 @@ async def _book(connection: psycopg.AsyncConnection[Any], reading: Reading, seal
 
 
 if __name__ == "__main__":
-    serve_asgi(Handler, HOST, int(os.environ["PORT"]), int(os.environ["PROCESSES"]))
+    serve_http(Handler, "rsgi", HOST, int(os.environ["PORT"]), int(os.environ["PROCESSES"]))

@@ -4,7 +4,6 @@ import asyncio
 import ssl
 import time
 
-import httpx
 import pytest
 import trustme
 
@@ -15,6 +14,7 @@ from providers.paypal import verifying
 from tests.providers.kit import NOW, sample
 from tests.providers.paypal.kit import CERTIFICATE_PATH as PATH
 from tests.providers.paypal.kit import COMPLETED, KIT, certificate, sign
+from tests.support import rsgi
 from tests.support.harness import SOURCES, settings_for, simulated
 from tests.support.json_server import SILENCE, JsonServer, Reply
 
@@ -76,10 +76,7 @@ class Host(JsonServer):
 
     async def post(self, path=PATH, source="paypal", request=None):
         request = request or sign(COMPLETED, KIT.secrets[0], f"https://{self.name}{path}")
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(self.ingress)) as client:
-            address = f"http://own/webhooks/{source}"
-            reply = await client.post(address, content=request.body, headers=request.headers)
-        return reply.status_code
+        return await rsgi.post(self.ingress, source, request.body, request.headers)
 
 
 @pytest.fixture

@@ -26,6 +26,7 @@ _SUMMED = f"""
     UNION ALL
     SELECT hour, {_KEY}, amount FROM paidonce.hourly_changes WHERE entry_id <= {_SUMMED_THROUGH}
 """
+_ALL = f"{_SUMMED} UNION ALL {_OF_ENTRIES} WHERE id > {_SUMMED_THROUGH}"
 
 
 class Share(NamedTuple):
@@ -65,8 +66,7 @@ def add(connection: Connection, done: int, through: int) -> None:
 def within(connection: Connection, span: Span) -> Counter[Share]:
     """The same as `of_entries`. It reads only the newest entries, and any part of an hour."""
     first, last = _hour_of(span.start + _HOUR - timedelta.resolution), _hour_of(span.end)
-    hours = f"{_SUMMED} UNION ALL {_OF_ENTRIES} WHERE id > {_SUMMED_THROUGH}"
-    totals = _totals(connection, f"({hours}) s WHERE hour >= :start AND hour < :end", first, last)
+    totals = _totals(connection, f"({_ALL}) s WHERE hour >= :start AND hour < :end", first, last)
     for edge in (Span(span.start, first), Span(last, span.end)):
         if edge.start < edge.end:
             totals.update(of_entries(connection, edge))
@@ -75,6 +75,20 @@ def within(connection: Connection, span: Span) -> Counter[Share]:
 
 def of_entries(connection: Connection, span: Span) -> Counter[Share]:
     return _totals(connection, f"({_OF_ENTRIES} WHERE {COUNTS_IN_SPAN}) s", *span)
+
+
+def hours_with_unknown_fees(
+    connection: Connection, span: Span, source: str, currency: str
+) -> list[datetime]:
+    """In UTC, without a zone."""
+    query = text(f"""
+        SELECT hour AT TIME ZONE 'UTC' FROM ({_ALL}) s
+        WHERE hour >= :start AND hour < :end
+          AND kind = 'unknown_fees' AND name = :source AND currency = :currency
+        GROUP BY hour HAVING sum(amount) > 0
+    """)
+    values = {"start": _hour_of(span.start), "end": span.end, "source": source}
+    return list(connection.scalars(query, values | {"currency": currency}))
 
 
 def wrong_hours(connection: Connection) -> Iterator[tuple[datetime, str]]:

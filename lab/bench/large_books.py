@@ -13,7 +13,7 @@ import hashlib
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -27,7 +27,8 @@ from psycopg.sql import quote
 from schemas.moments import SECOND
 from store import balances, records
 from tests.support.harness import StoredHarness
-from tests.support.servers import Servers, choose_servers
+from tests.support.servers import Servers, choose_servers, running_servers
+from tests.support.site import Site
 
 SOURCES = {
     name: {"provider": "generic", "secrets": [f"the secret of {name}"]}
@@ -79,7 +80,9 @@ def wallet(number: int) -> str:
 
 
 @contextmanager
-def large_books(payments: int = 1_000_000, **sections: Any) -> Iterator[Any]:
+def large_books(
+    payments: int = 1_000_000, sources: Mapping[str, object] = SOURCES
+) -> Iterator[Any]:
     """A harness on a new database, which is on the Postgres that the tests would use."""
     start_postgres = choose_servers()[2]
     with (
@@ -88,9 +91,28 @@ def large_books(payments: int = 1_000_000, **sections: Any) -> Iterator[Any]:
     ):
         servers = Servers(None, admin_url)
         try:
-            with closing(StoredHarness(servers.new_database(), SOURCES, **sections)) as harness:
+            with closing(StoredHarness(servers.new_database(), sources)) as harness:
                 fill(harness, payments)
                 yield harness
+        finally:
+            servers.drop_databases()
+
+
+@contextmanager
+def running_site(payments: int, *roles: str) -> Iterator[tuple[Any, Any]]:
+    """A `Site` with these roles at work on large books, and a harness on its database."""
+    with (
+        running_servers(*choose_servers()[1:]) as addresses,
+        tempfile.TemporaryDirectory(prefix="paidonce-bench-") as folder,
+    ):
+        servers = Servers(*addresses)
+        try:
+            with closing(Site(servers, Path(folder), SOURCES)) as site:
+                site.migrate()
+                with closing(StoredHarness(site.table["database"]["url"], SOURCES)) as harness:
+                    fill(harness, payments)
+                    site.start(*roles)
+                    yield site, harness
         finally:
             servers.drop_databases()
 
@@ -103,6 +125,8 @@ def fill(harness: Any, payments: int) -> None:
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(partial(_copy, harness, payments), _TABLES))
     balances.sum_up(harness.database)
+    with harness.database.connect(autocommit=True) as connection:
+        connection.execute("VACUUM ANALYZE paidonce.sums, paidonce.hourly_sums")
 
 
 def _book(harness: Any, number: int, sample: Sample) -> None:

@@ -7,11 +7,8 @@ The time runs until the last posting is answered and its events are published.
 
 import json
 import statistics
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -19,9 +16,7 @@ import click
 from lab.bench import large_books, sender
 from lab.bench.contender import cpu_seconds
 from schemas import money
-from tests.support.harness import StoredHarness
-from tests.support.servers import Servers, choose_servers, running_servers
-from tests.support.site import TOKEN, Site
+from tests.support.site import TOKEN
 
 CONNECTIONS = 128
 _ROLES = "api", "process", "relay"
@@ -45,26 +40,6 @@ def _wallet(number: int) -> str:
     return large_books.wallet(number % _WALLETS * 7)
 
 
-@contextmanager
-def _deployment(payments: int) -> Iterator[tuple[Any, Any]]:
-    """A running site, and a harness on its database."""
-    with (
-        running_servers(*choose_servers()[1:]) as addresses,
-        tempfile.TemporaryDirectory(prefix="paidonce-bench-") as folder,
-    ):
-        servers = Servers(*addresses)
-        try:
-            with closing(Site(servers, Path(folder), large_books.SOURCES)) as site:
-                site.migrate()
-                url = site.table["database"]["url"]
-                with closing(StoredHarness(url, large_books.SOURCES)) as harness:
-                    large_books.fill(harness, payments)
-                    site.start(*_ROLES)
-                    yield site, harness
-        finally:
-            servers.drop_databases()
-
-
 def _measure(site: Any, title: str, request: Callable[[int], bytes], count: int) -> None:
     requests = [request(number) for number in range(count)]
     roles = {name: site.roles[name].pid for name in _ROLES}
@@ -81,7 +56,7 @@ def _measure(site: Any, title: str, request: Callable[[int], bytes], count: int)
 
 
 def report(payments: int = 1_000_000, postings: int = 15_000) -> None:
-    with _deployment(payments) as (site, harness):
+    with large_books.running_site(payments, *_ROLES) as (site, harness):
         opening = [
             _posting(f"open-{n}", "opening", _wallet(n), "100000", allow_overdraft=True)
             for n in range(_WALLETS)

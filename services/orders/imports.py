@@ -7,7 +7,7 @@ short transactions, so that payments and other registrations do not have to wait
 from functools import partial
 from pathlib import Path
 
-from pydantic import BaseModel
+from msgspec import Struct
 
 from rules.orders.records import Order
 from schemas.errors import Problem
@@ -28,8 +28,8 @@ MOST_ROWS = 100_000
 _AT_ONCE = 200
 
 
-class Import(BaseModel):
-    orders: list[registering.OrderView]
+class Import(Struct):
+    orders: list[Order]
     """As they stand now. Empty if the check found a bad row."""
     bad_rows: list[str]
     unused_columns: list[str]
@@ -70,7 +70,7 @@ def register_file(deployment: Deployment, path: Path, spelling: Spelling, dry_ru
         reasons = outcome.refused | {name: str(registering.busy(name)) for name in outcome.locked}
         faults += [(wanted[n][0], f"line {wanted[n][0]}: {why}") for n, why in reasons.items()]
     return Import(
-        orders=[registering.view(registered[name]) for name in wanted if name in registered],
+        orders=[registered[name] for name in wanted if name in registered],
         bad_rows=[fault for _, fault in sorted(faults)],
         unused_columns=sheet.other_columns,
     )

@@ -62,12 +62,21 @@ def page(
     conditions: Sequence[Condition | TextClause],
     after: Position | None,
     limit: int,
+    costly: TextClause | None = None,
 ) -> Rows[Counted]:
-    """Oldest first. No index has this order, so each page reads the rest of the span."""
+    """Oldest first. No index has this order, so each page reads the rest of the span.
+
+    The `costly` condition is tested after sorting, and only until the page is full.
+    """
     if after:
         span, conditions = Span(max(span.start, after.at), span.end), [*conditions, _beyond(after)]
-    query = select(*entries.c[Entry._fields], COUNTED_AT).where(span.condition(), *conditions)
-    rows = connection.execute(query.order_by(COUNTED_AT, entries.c.id).limit(limit + 1)).all()
+    at = COUNTED_AT.label("at")
+    query = select(*entries.c[Entry._fields], at).where(span.condition(), *conditions)
+    query = query.order_by(at, entries.c.id)
+    if costly is not None:
+        own = query.add_columns(entries.c.scope).offset(0).subquery("entries")
+        query = select(*own.c[*Entry._fields, "at"]).where(costly).order_by(own.c.at, own.c.id)
+    rows = connection.execute(query.limit(limit + 1)).all()
     items = [Counted(Entry._make(row[:-1]), row[-1]) for row in rows[:limit]]
     more = len(rows) > limit
     return Rows(items, Position(items[-1].at, (str(items[-1].entry.id),)) if more else None)

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, TextClause, text
 
 from rules.ledger.figures import FIGURE_OF, Figure, RowKey
 from schemas.names import provider_account
+from store import hourly_sums
 from store.database import sql
 from store.hourly_sums import Share
 from store.queries import counted
@@ -31,10 +32,11 @@ _OWNER = """coalesce((
       AND coalesce(paid.deferred_to, paid.occurred_at) < :end
     ORDER BY paid.step DESC LIMIT 1
 ), source)"""
-_HAS_UNKNOWN_FEE = """paidonce.is_first_capture(entries) AND NOT (
+_HAS_UNKNOWN_FEE = """NOT (
     SELECT fee_known FROM paidonce.payments p
     WHERE p.payment_id = entries.payment_id AND p.scope = entries.scope
 )"""
+_HOUR = "date_trunc('hour', coalesce(deferred_to, occurred_at) AT TIME ZONE 'UTC')"
 _RENAMED = """
     SELECT DISTINCT payment_id, scope FROM paidonce.entries
     WHERE starts_with(debit, 'provider:') AND debit <> 'provider:' || source
@@ -77,16 +79,25 @@ def entries_behind(
     limit: int,
 ) -> Rows[Counted]:
     source, currency = row
-    conditions: list[Condition | TextClause] = [entries.c.currency == currency]
+    # `IS TRUE` keeps the planner from reading a whole index for one of its later columns.
+    conditions: list[Condition | TextClause] = [(entries.c.currency == currency).is_(True)]
+    if figure not in ("tax", "unknown_fees"):
+        conditions += [counted.touches(provider_account(source)), _counts_in(figure).is_(True)]
+        return counted.page(connection, span, conditions, after, limit)
+    may_be_own, is_own = "source = :source", f"{_OWNER} = :source"
+    values: dict[str, object] = {"source": source}
     if figure == "tax":
-        of_source = text(f"{_IS_TAX} AND {_OWNER} = :source")
-        conditions.append(of_source.bindparams(tax=tax_account, source=source, end=span.end))
-    elif figure == "unknown_fees":
-        of_source = text(f"{_HAS_UNKNOWN_FEE} AND {_OWNER} = :source")
-        conditions.append(of_source.bindparams(source=source, end=span.end))
+        conditions.append(text(f"({_IS_TAX}) IS TRUE").bindparams(tax=tax_account))
     else:
-        conditions += [counted.touches(provider_account(source)), _counts_in(figure)]
-    return counted.page(connection, span, conditions, after, limit)
+        conditions.append(text("paidonce.is_first_capture(entries) IS TRUE"))
+        may_be_own += f" AND {_HOUR} IN (SELECT unnest(CAST(:hours AS timestamp[])))"
+        values["hours"] = hourly_sums.hours_with_unknown_fees(connection, span, source, currency)
+        is_own = f"{_HAS_UNKNOWN_FEE} AND {is_own}"
+    conditions.append(
+        text(f"({may_be_own} OR (payment_id, scope) IN ({_RENAMED}))").bindparams(**values)
+    )
+    costly = text(is_own).bindparams(source=source, end=span.end)
+    return counted.page(connection, span, conditions, after, limit, costly)
 
 
 def _counts_in(figure: Figure) -> Condition:

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import Any
 
@@ -5,9 +6,9 @@ import click
 
 from paidonce.cli.commands import directory_option
 from paidonce.cli.commands._operator import deployment_in
-from paidonce.cli.commands._terminal import finish, json_option, print_json, say, table
+from paidonce.cli.commands._terminal import finish, json_option, say, table
 from paidonce.cli.sheet_options import decimal_mark_option
-from services.orders import imports
+from services.orders import imports, registering
 from services.spreadsheets import Spelling
 
 
@@ -34,10 +35,19 @@ def import_file(
     with deployment_in(directory, needs=("sources",)) as deployment:
         result = imports.register_file(deployment, file, Spelling(decimal_mark), dry_run)
     if as_json:
-        print_json(result)
+        _print_json(result)
     else:
         _show(result, dry_run)
     finish(bool(result.orders) and not result.bad_rows)
+
+
+def _print_json(result: imports.Import) -> None:
+    """An order at a time, since the views of a large file would take more memory than all else."""
+    click.echo('{"orders": [')
+    for left, order in enumerate(result.orders, 1 - len(result.orders)):
+        click.echo(json.dumps(registering.view(order).model_dump()) + ("," if left else ""))
+    click.echo(f'], "bad_rows": {json.dumps(result.bad_rows)},')
+    click.echo(f'"unused_columns": {json.dumps(result.unused_columns)}}}')
 
 
 def _show(result: imports.Import, dry_run: bool) -> None:
@@ -49,7 +59,8 @@ def _show(result: imports.Import, dry_run: bool) -> None:
         return
     if dry_run:
         columns = (*imports.REQUIRED, *imports.OPTIONAL)
-        shown = (dict(o, amount=o.amount or imports.ANY_AMOUNT) for o in result.orders)
+        views = map(registering.view, result.orders)
+        shown = (dict(view, amount=view.amount or imports.ANY_AMOUNT) for view in views)
         rows = ([order[name] for name in columns] for order in shown)
         table([name.upper() for name in columns], rows)
     top_ups = sum(order.amount is None for order in result.orders)

@@ -23,14 +23,24 @@ from lab.bench.peers import PEERS, Peer, SyncEngine
 
 CONNECTIONS = (16, 64, 256)
 WEBHOOK_PARTS = ("peers", "workloads", "details", "million")
-OTHER_PARTS = ("crowds", "yielding", "history", "callbacks", "months", "postings", "pages")
+OTHER_PARTS = (
+    "crowds",
+    "yielding",
+    "history",
+    "callbacks",
+    "months",
+    "postings",
+    "pages",
+    "indexes",
+    "scaling",
+)
 """Each is a module of this package, with servers and options of its own."""
 PARTS = (*WEBHOOK_PARTS, *OTHER_PARTS)
 
 _DELIVERIES = {16: 5_000, 64: 8_000, 256: 15_000}
 """A burst takes a few seconds, since the speed of a virtual machine drifts within a minute."""
-_WARM_UP = 100_000
-"""Kafka's compiler is busy for about this many."""
+_WARM_UP = {256: 60_000, 16: 40_000}
+"""By connections. Kafka's compiler counts requests, of which few connections make the most."""
 
 
 @click.command()
@@ -78,7 +88,8 @@ def _webhooks(
             f"{os.cpu_count()} cores, bodies of {len(payloads.body(0))} bytes. Warming up..."
         )
         with ours.peak_megabytes() as peaks:
-            ours.burst(_WARM_UP, 256)
+            for connections, deliveries in _WARM_UP.items():
+                ours.burst(deliveries, connections)
             if "peers" in parts:
                 wanted = [kind for kind in peers if kind is not SyncEngine or shutil.which("node")]
                 if len(wanted) < len(peers):
@@ -89,7 +100,7 @@ def _webhooks(
             if {"workloads", "million"}.intersection(parts):
                 usual = _workloads(ours, rounds, everything="workloads" in parts)
             if "details" in parts:
-                _details(ours)
+                _details(ours, rounds)
             if "million" in parts:
                 _million(ours, stored, rounds, usual)
         _figures("Peak memory, MB", peaks)
@@ -106,12 +117,8 @@ def _side_by_side(ours: Paidonce, peers: list[Peer], rounds: int) -> dict[int, d
                 peer.warm_up()
                 for connections in (n for n in CONNECTIONS if best[n] == setting):
                     mine, theirs = _in_turns(ours, peer, connections, rounds)
-                    ratios = [a.rate / b.rate for a, b in zip(mine, theirs, strict=True)]
-                    click.echo(
-                        f"\nOn {connections} connections, paidonce is "
-                        f"{statistics.median(ratios):.2f} times {peer.name} "
-                        f"({min(ratios):.2f} to {max(ratios):.2f})"
-                    )
+                    ratio = _ratio((a.rate, b.rate) for a, b in zip(mine, theirs, strict=True))
+                    click.echo(f"\nOn {connections} connections, {ratio} times {peer.name}")
                     _row(ours.name, mine, "")
                     _row(peer.name, theirs, f"at {setting}")
                     own[connections] += mine
@@ -165,13 +172,22 @@ def _workloads(ours: Paidonce, rounds: int, everything: bool) -> float:
     return usual
 
 
-def _details(ours: Paidonce) -> None:
+def _details(ours: Paidonce, rounds: int) -> None:
     click.echo()
     answer, arrival = ours.lone_webhook_ms()
     _figures("A lone webhook, ms", {"to its answer": answer, "to a subscriber": arrival})
     _figures("Bytes stored per payment", ours.bytes_per_payment())
     _figures("Idle CPU, % of a core", ours.idle_percent())
-    _figures("Orders registered per second", {"on 16 connections": ours.orders_per_second()})
+    for connections, count in _DELIVERIES.items():
+        pairs = [
+            (ours.orders_per_second(count, connections), ours.burst(count, connections).rate)
+            for _ in range(rounds)
+        ]
+        click.echo(
+            f"On {connections} connections, {statistics.median(a for a, _ in pairs):,.0f} orders "
+            f"are registered a second, which is {_ratio(pairs)} times the webhooks booked"
+        )
+    _figures("Peak memory, MB", {"orders import": ours.import_megabytes()})
 
 
 def _million(ours: Paidonce, count: int, rounds: int, usual: float) -> None:
@@ -195,6 +211,12 @@ def _million(ours: Paidonce, count: int, rounds: int, usual: float) -> None:
         payloads.payment_id(sample),
     )
     _figures("Console and API, ms", pages)
+
+
+def _ratio(pairs: Iterable[tuple[float, float]]) -> str:
+    """The median, and the spread."""
+    ratios = [first / second for first, second in pairs]
+    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def _median(bursts: Iterable[Burst]) -> Burst:

@@ -1,6 +1,8 @@
 """paidonce as `paidonce dev` runs it, with its default settings."""
 
+import itertools
 import statistics
+import subprocess
 import sys
 import threading
 import time
@@ -18,6 +20,8 @@ from lab.bench.contender import Contender, cpu_seconds, family
 from paidonce.dev.stack import Stack
 from schemas import money
 from schemas.notices import Notice
+from schemas.settings import Settings
+from services.orders.imports import MOST_ROWS
 from store import balances
 from store.database import Database
 from transport.clients import reader_config
@@ -62,14 +66,16 @@ def cents_in_wallets(connection: Connection[Any]) -> int:
     return money.to_minor(int(connection.execute(total).fetchall()[0][0]), "USD")
 
 
-class Paidonce(Contender):
+class Roles(Contender):
+    """paidonce's roles, whoever started them."""
+
     name = "paidonce"
 
-    def __init__(self, stack: Stack) -> None:
-        self.stack, self.port = stack, stack.port
-        self._connection = Database(stack.settings).connect(autocommit=True)
-        self._cluster = Cluster(stack.settings.kafka)
-        self._partitions = range(stack.settings.kafka.partitions)
+    def __init__(self, settings: Settings, port: int) -> None:
+        self.port = port
+        self._connection = Database(settings).connect(autocommit=True)
+        self._cluster = Cluster(settings.kafka)
+        self._partitions = range(settings.kafka.partitions)
 
     def prepare(self, numbers: range, one_account: bool) -> None:
         register(self._connection, numbers, one_account)
@@ -84,6 +90,13 @@ class Paidonce(Contender):
     def cents(self) -> int:
         return cents_in_wallets(self._connection)
 
+
+class Paidonce(Roles):
+    def __init__(self, stack: Stack) -> None:
+        super().__init__(stack.settings, stack.port)
+        self.stack = stack
+        self._orders = itertools.count()
+
     def processes(self) -> dict[str, int]:
         return {name: self.stack.services[name].pid for name in (*ROLES[:3], "kafka", "postgres")}
 
@@ -96,6 +109,7 @@ class Paidonce(Contender):
             admin.execute("CHECKPOINT")
 
     def bytes_per_payment(self) -> dict[str, float]:
+        self._connection.execute("VACUUM paidonce.outbox")  # It is empty, and its room is reused.
         tables = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
         logs = (self.stack.kafka.folder / "data").glob("paidonce.*/*.log")
         return {
@@ -129,16 +143,31 @@ class Paidonce(Contender):
         subscriber.close()
         return 1e3 * statistics.median(answers), 1e3 * statistics.median(arrivals)
 
-    def orders_per_second(self, count: int = 10_000) -> float:
+    def orders_per_second(self, count: int, connections: int) -> float:
         terms = b'{"amount": "19.99", "currency": "USD"}'
         head = (
             "PUT /v1/orders/api-{} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
             f"Authorization: Bearer {self.stack.api_token}\r\nContent-Length: {len(terms)}\r\n\r\n"
         )
-        requests = [head.format(f"{self.paid}-{n}").encode() + terms for n in range(count)]
+        requests = [head.format(next(self._orders)).encode() + terms for _ in range(count)]
         began = time.perf_counter()
-        sender.send(self.port + 1, requests, 16)
+        sender.send(self.port + 1, requests, connections)
         return count / (time.perf_counter() - began)
+
+    def import_megabytes(self) -> float:
+        """The peak memory of `paidonce orders import`, with the largest file that it takes."""
+        file = self.stack.directory / "orders.csv"
+        rows = (f"imported-{n},19.99,USD,wallet:{n}\n" for n in range(MOST_ROWS))
+        file.write_text("id,amount,currency,account\n" + "".join(rows), encoding="utf-8")
+        command = [sys.executable, "-m", "paidonce", "orders", "import", str(file), "--json"]
+        peak = 0
+        with psutil.Popen(command, cwd=file.parent, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                peak = max(peak, process.memory_info().rss)
+                time.sleep(0.05)
+        if process.returncode:
+            raise RuntimeError("the import of orders failed")
+        return peak / 1e6
 
     async def store_backlog(self, count: int) -> None:
         """Straight into Kafka, as the ingress would put it there."""

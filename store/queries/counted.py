@@ -73,7 +73,8 @@ def page(
     at = COUNTED_AT.label("at")
     query = select(*entries.c[Entry._fields], at).where(span.condition(), *conditions)
     query = query.order_by(at, entries.c.id)
-    if costly is not None:
+    if costly is not None:  # A sort with no limit would otherwise go through files.
+        connection.execute(select(func.set_config("work_mem", "32MB", True)))
         own = query.add_columns(entries.c.scope).offset(0).subquery("entries")
         query = select(*own.c[*Entry._fields, "at"]).where(costly).order_by(own.c.at, own.c.id)
     rows = connection.execute(query.limit(limit + 1)).all()

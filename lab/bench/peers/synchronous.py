@@ -29,7 +29,7 @@ from transport.sealing import Sealer
 
 _CLAIM = """
     INSERT INTO paidonce.inbox VALUES (%s, 'shop', '', %s, 'stripe', %s, 'processed', 'webhook',
-                                       1, 1, NULL, now(), '', %b, %b)
+                                       1, 1, NULL, now(), '', %b, %b, 2)
     ON CONFLICT DO NOTHING RETURNING 1
 """
 _LOCK = "SELECT amount, currency, account, status FROM paidonce.orders WHERE id = %s FOR UPDATE"

@@ -8,6 +8,8 @@ from click.testing import CliRunner
 
 from paidonce import config
 from paidonce.cli import main
+from tests.store.released.write import generic
+from tests.support.harness import Harness
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/database.sql"))
 
@@ -47,3 +49,23 @@ def test_a_stored_database_records_and_settings_open(servers, stored_harness, fo
         main, ["audit", "--dir", folder], env={"PAIDONCE_DATABASE__URL": url}
     )
     assert audit.exit_code == 0, audit.output
+
+
+def test_what_an_old_processor_parked_of_a_new_ingress_is_booked(servers, stored_harness):
+    url = servers.new_database()
+    event = generic("newer", "refunded", "sale", "2.00", refund_id="re_3")
+    parked = (  # As release 0.1 writes it.
+        "INSERT INTO paidonce.inbox VALUES (%s, 'unknown', '', '', '', NULL, 'parked', 'webhook', "
+        "1, 1, 'the record is not a sealed notice', now(), '', NULL, %s)"
+    )
+    with psycopg.connect(url) as connection:
+        connection.execute((RELEASES[0] / "database.sql").read_bytes())
+        connection.execute(parked, ["unreadable-1", Harness().record("gateway", event)])
+
+    harness = stored_harness(url=url)
+    harness.run_work()
+
+    assert harness.payment("gateway", "sale").refunded == "12.00"
+    assert harness.event("unknown", "unreadable-1").status == "ignored"
+    with psycopg.connect(url) as connection, pytest.raises(psycopg.errors.NotNullViolation):
+        connection.execute(parked, ["unreadable-2", b""])

@@ -147,6 +147,16 @@ def streams_named(connection: Connection, names: Collection[str]) -> dict[str, S
     return {row.stream: _decode_stream(row.state) for row in connection.execute(query)}
 
 
+def open_alerts_about(connection: Connection, payment_ids: Collection[str]) -> dict[str, Stream]:
+    """The streams of those that subscribers have as open, and that the books have not raised."""
+    query = select(delivered).where(
+        delivered.c.stream.between("alerts\n", "alerts "),
+        delivered.c.state.contains('"states":["raised"]'),
+    )
+    streams = {row.stream: _decode_stream(row.state) for row in connection.execute(query)}
+    return {name: own for name, own in streams.items() if own.payment_id in payment_ids}
+
+
 def streams_after(connection: Connection, name: str, limit: int) -> dict[str, Stream]:
     query = select(delivered).where(delivered.c.stream > name).order_by(delivered.c.stream)
     return {row.stream: _decode_stream(row.state) for row in connection.execute(query.limit(limit))}

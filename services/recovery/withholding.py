@@ -5,12 +5,10 @@ from collections.abc import Collection
 import msgspec
 from sqlalchemy import Connection
 
-from schemas.alerts import Alert
 from schemas.events import AccountData, Event
 from schemas.money import to_text
 from schemas.names import derive_id
-from services.monitoring.traffic import EPISODE_KINDS
-from services.recovery import delivered
+from services.recovery import delivered, lost_alerts
 from services.recovery.differences import alert_for
 from store import alerts, orders, outbox, recovery
 from store.database import as_json
@@ -35,8 +33,11 @@ def filter_rows(connection: Connection, rows: OutboxRows, *, catching_up: bool) 
         for event in [msgspec.json.decode(record[2])]
     ]
     streams = recovery.streams_named(connection, {name for *_, name in events})
-    if not streams and not catching_up:
-        return 0
+    if not catching_up:
+        payment_ids = {event["data"].get("payment_id") for _, _, event, _ in events}
+        streams = recovery.open_alerts_about(connection, payment_ids - {None}) | streams
+        if not streams:
+            return 0
     kept: OutboxRows = {row_id: [] for row_id in rows}
     for row_id, (topic, key, value), event, name in events:
         if name not in streams:
@@ -55,7 +56,7 @@ def update_differences(connection: Connection, streams: Collection[Stream]) -> N
     for stream in streams:
         delivered.drop_cancelled(stream)
     _credit_back(connection, [stream for stream in streams if delivered.came_back(stream)])
-    _end_lost_episodes(connection, streams)
+    lost_alerts.resolve(connection, streams)
     gone, left = [], []
     for stream in streams:
         if stream.alert_id and stream.differs:
@@ -65,23 +66,6 @@ def update_differences(connection: Connection, streams: Collection[Stream]) -> N
             stream.alert_id = None
     alerts.raise_now(connection, *left)
     alerts.resolve_now(connection, *gone)
-
-
-def _end_lost_episodes(connection: Connection, streams: Collection[Stream]) -> None:
-    """Resolve the open alerts about a source's traffic that the database has forgotten.
-
-    They would have resolved themselves, so they need no person. If the cause is still there, the
-    monitoring raises a new one.
-    """
-    lost = []
-    for stream in streams:
-        if stream.topic == "alerts" and stream.states == ["raised"]:
-            name, _, message = stream.last_detail.partition(": ")
-            for kind in EPISODE_KINDS & {name}:
-                lost.append(Alert(stream.subject, kind, message, stream.source))
-                stream.states = []
-    alerts.raise_all(connection, lost)  # Subscribers already have the events that this returns.
-    alerts.resolve_now(connection, *(alert.id for alert in lost))
 
 
 def _credit_back(connection: Connection, streams: list[Stream]) -> None:

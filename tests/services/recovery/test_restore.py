@@ -161,6 +161,48 @@ def test_a_lost_alert_about_traffic_is_resolved_and_any_other_is_a_difference(ne
     assert_nothing_twice(site)
 
 
+def test_a_lost_alert_about_held_money_is_resolved_once_its_cause_proves_to_be_gone(new_site):
+    site = new_site(roles=())
+    excess = {"id": "re_1", "object": "refund", "payment_intent": "pay_mended", "amount": 200}
+    excess |= {"status": "succeeded", "currency": "usd"}
+
+    def open_kinds():
+        TaskRunner(harness.settings, harness.database).run_due()
+        for _ in ("the payments' events", "those of the alerts that they resolve"):
+            outlet.publish()
+        return [(alert.kind, alert.payment_id) for alert in harness.alerts() if alert.payment_id]
+
+    def overpay():
+        for order in ("mended", "still wrong"):
+            harness.send("shop", order, "9.00")
+
+    with outlet_of(site) as outlet:
+        backup, harness = Backup(site), outlet.harness
+        for order in ("mended", "still wrong"):
+            harness.register(order, "7.00")
+        overpay()
+        outlet.publish()
+        backup.restore()
+        outlet.execute("UPDATE paidonce.positions SET next_offset = 2")
+        overpay()
+        harness.deliver("shop", {"id": "e", "type": "refund.updated", "data": {"object": excess}})
+        assert steps.recover(site.settings, harness.database, print).differences == 2
+        assert [kind for kind, _ in open_kinds()] == ["recovery_difference"] * 2
+
+        for order in ("mended", "still wrong"):
+            harness.register(order, "7.00")
+
+        assert open_kinds() == [("amount_mismatch", "pay_still wrong")]
+        assert harness.balance("sales") == {"USD": "7.00"}
+    told = [e for e in site.published("alerts") if e["data"]["kind"] == "amount_mismatch"]
+    assert sorted((e["data"]["payment_id"], e["type"]) for e in told) == [
+        ("pay_mended", "alert.raised"),
+        ("pay_mended", "alert.resolved"),
+        ("pay_still wrong", "alert.raised"),
+    ]
+    assert_nothing_twice(site)
+
+
 class CutOff(Exception):
     pass
 

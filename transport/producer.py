@@ -19,10 +19,9 @@ from transport.topics import NOTICES, KafkaUnavailable, topic_name
 log = logging.getLogger("paidonce.kafka")
 
 ACKNOWLEDGE_SECONDS = 2.5
-_POLL_SECONDS = 0.001
-_SLOW_SECONDS = 0.02
-_SLOW_POLL_SECONDS = 0.01
-"""Each poll costs CPU, which is wasted on brokers that have already taken `_SLOW_SECONDS`."""
+_SHORTEST_POLL_SECONDS = 0.001
+_LONGEST_POLL_SECONDS = 0.01
+"""Each poll costs CPU, so the longer the brokers have taken, the less often we look."""
 _GATHER_SECONDS = 0.1
 """The longest that a notice waits for those before it, which may be for a slow partition.
 
@@ -130,8 +129,8 @@ class LoopProducer(_NoticeProducer):
             self._send(now)
         self._busy = bool(sent)
         if self._busy:
-            is_slow = now - sent[-1][0] > _SLOW_SECONDS
-            self._loop.call_later(_SLOW_POLL_SECONDS if is_slow else _POLL_SECONDS, self._tend)
+            pause = max(_SHORTEST_POLL_SECONDS, (now - sent[-1][0]) / 5)
+            self._loop.call_later(min(pause, _LONGEST_POLL_SECONDS), self._tend)
 
     def _send(self, now: float) -> None:
         gathered, self._gathered = self._gathered, []

@@ -32,8 +32,11 @@ log = logging.getLogger("paidonce.processor")
 
 BATCH_RECORDS = 1000
 _LINGER_SECONDS_PER_RECORD = 0.004
+_LINGER_TIMES_THE_WORK = 4
+"""A transaction costs much the same for one record as for ten, so a steady trickle is gathered."""
 _LONGEST_LINGER_SECONDS = 0.25
-"""A batch is gathered for longer, the larger the one before. A lone record is applied at once."""
+"""A batch is gathered for longer, the larger or slower the one before. After a pause, a record is
+applied at once."""
 _REPORT_SECONDS = 2
 _STOP_SECONDS = 10
 
@@ -74,10 +77,14 @@ class Feed(driver.Consumer):
                 await self._seek_to_stored()
             else:
                 records = await self._gather(busy_until)
-                linger = min(len(records) * _LINGER_SECONDS_PER_RECORD, _LONGEST_LINGER_SECONDS)
-                busy_until = time.monotonic() + linger if len(records) > 2 else 0
+                began = time.monotonic()
                 if records:
                     await self._hand_over(records)
+                linger = max(
+                    len(records) * _LINGER_SECONDS_PER_RECORD,
+                    (time.monotonic() - began) * _LINGER_TIMES_THE_WORK,
+                )
+                busy_until = began + min(linger, _LONGEST_LINGER_SECONDS)
 
     async def _seek_to_stored(self) -> None:
         self.must_seek = False
@@ -95,9 +102,10 @@ class Feed(driver.Consumer):
     async def _gather(self, busy_until: float) -> list[Record]:
         """A fetch gives what was fetched ahead, so it takes another to get what has come since."""
         records = await self._fetch(timeout=0.5)
-        if records and busy_until and len(records) < BATCH_RECORDS // 2:
+        is_busy = bool(records) and (len(records) > 2 or time.monotonic() < busy_until)
+        if is_busy and len(records) < BATCH_RECORDS // 2:
             await asyncio.sleep(busy_until - time.monotonic())
-        for _ in range(2 if records and busy_until else 0):
+        for _ in range(2 if is_busy else 0):
             if len(records) < BATCH_RECORDS:
                 records += await self._fetch(timeout=0.01)
         return records

@@ -17,7 +17,8 @@ def test_the_console_and_the_api_page_a_long_timeline(harness):
     harness.deliver(*generic("pending", "5", "p").under("first"))
     harness.rows(
         "INSERT INTO paidonce.inbox SELECT 'copy' || n, source, account, event_type, scope, "
-        "payment_id, status, origin, 1, 1, NULL, received_at + n * interval '1 s', '', reading "
+        "payment_id, status, origin, 1, 1, NULL, received_at + n * interval '1 s', '', reading, "
+        "NULL, reader "
         "FROM paidonce.inbox, generate_series(1, 4000) n RETURNING 1"
     )
     app = make_app(settings_for(SOURCES, database={"url": harness.url}, api={"token": TOKEN}))

@@ -86,20 +86,19 @@ def save(connection: Connection, loaded: Loaded) -> None:
     outbox.add(connection, events)
 
 
-Rows = tuple[list[Sequence[object]], list[Sequence[object]]]
-"""The new ones, and the changed ones."""
+Rows = tuple[Iterable[Sequence[object]] | None, list[Sequence[object]]]
+"""The new ones, if there are any, and the changed ones."""
 
 
 def _split(
     by_key: dict[Key, Any],
-    changed: Iterable[Key],
+    changed: set[Key],
     stored: set[Key],
     row: Callable[[Any], Sequence[object]],
 ) -> Rows:
-    rows: Rows = [], []
-    for key in sorted(changed):
-        rows[key in stored].append(row(by_key[key]))
-    return rows
+    """New rows are made as they are sent, so that Postgres stores them meanwhile."""
+    new = [by_key[key] for key in sorted(changed - stored)]
+    return map(row, new) if new else None, [row(by_key[key]) for key in sorted(changed & stored)]
 
 
 def _save_records(connection: Connection, table: str, columns: str, rows: Rows) -> None:
@@ -141,7 +140,7 @@ def _links_row(links: Links) -> Sequence[object]:
 
 
 def _claim_rows(books: Books, stored_counts: dict[str, int]) -> Rows:
-    rows: Rows = [], []
+    rows: tuple[list[Sequence[object]], list[Sequence[object]]] = [], []
     for (key, position), claim in sorted(
         {(c.key, c.position): c for c in books.changed_claims}.items()
     ):

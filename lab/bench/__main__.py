@@ -37,8 +37,9 @@ OTHER_PARTS = (
 """Each is a module of this package, with servers and options of its own."""
 PARTS = (*WEBHOOK_PARTS, *OTHER_PARTS)
 
-_DELIVERIES = {16: 5_000, 64: 8_000, 256: 15_000}
-"""A burst takes a few seconds, since the speed of a virtual machine drifts within a minute."""
+_DELIVERIES = {16: 12_000, 64: 24_000, 256: 30_000}
+"""A burst takes 5 to 10 seconds. The speed of a virtual machine drifts within a longer one, and a
+shorter one would mostly measure the pause before its last batch."""
 _WARM_UP = {256: 60_000, 16: 40_000}
 """By connections. Kafka's compiler counts requests, of which few connections make the most."""
 
@@ -174,6 +175,7 @@ def _workloads(ours: Paidonce, rounds: int, everything: bool) -> float:
 
 def _details(ours: Paidonce, rounds: int) -> None:
     click.echo()
+    ours.come_to_rest()
     answer, arrival = ours.lone_webhook_ms()
     _figures("A lone webhook, ms", {"to its answer": answer, "to a subscriber": arrival})
     _figures("Bytes stored per payment", ours.bytes_per_payment())

@@ -190,11 +190,11 @@ SCENARIOS += dated_scenarios.SCENARIOS
 
 
 @st.composite
-def stories(draw, least=1, most=5):
+def stories(draw, least=1, most=5, scenarios=SCENARIOS):
     """A story, and its steps in batches: shuffled, with repeats under the same and new ids."""
     story = Story()
     for number in range(draw(st.integers(least, most))):
-        draw(st.sampled_from(SCENARIOS))(draw, story, str(number))
+        draw(st.sampled_from(scenarios))(draw, story, str(number))
     chance = draw(st.randoms(use_true_random=True))
     sent = [step for step in story.steps if isinstance(step, Sent)]
     again = chance.choices(sent, k=len(sent) // 2)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from rules import booking, plain_sale
 from tests.rules import cases
 from tests.rules.notices import intent
-from tests.rules.stories import stories
+from tests.rules.stories import SCENARIOS, card_sale, paid_several_times, stories
 from tests.rules.test_any_history import tell
 from tests.rules.test_any_muddle import muddle_through, muddles
 from tests.support.harness import Harness
@@ -44,6 +44,12 @@ def test_in_any_history_and_any_muddle():
     def histories(told):
         tell(Harness(cases.ALL_SOURCES), told[1])
 
+    # A shuffle seldom leaves a sale plain. So these have more card sales, and their orders first.
+    @settings(max_examples=60)
+    @given(stories(least=3, scenarios=[card_sale, paid_several_times] * 5 + SCENARIOS))
+    def checkouts(told):
+        tell(Harness(cases.ALL_SOURCES), sorted(told[1], key=lambda step: isinstance(step, list)))
+
     @settings(max_examples=30)
     @given(muddles)
     def muddled(steps):
@@ -51,8 +57,9 @@ def test_in_any_history_and_any_muddle():
 
     with compared() as taken:
         histories()
+        checkouts()
         muddled()
-    assert taken["short"] > 10
+    assert taken["short"] > 25
 
 
 @pytest.mark.parametrize(

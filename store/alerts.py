@@ -9,7 +9,7 @@ from schemas.alerts import Alert
 from schemas.events import AlertData, AnyEvent, Event
 from schemas.names import derive_id
 from store import outbox
-from store.database import as_json, sql
+from store.database import as_json, is_null_by_key, sql
 
 _RETURNING = "RETURNING id, kind, source, payment_id, message, now(), in_shadow_run"
 _IN_SHADOW_RUN = """coalesce((
@@ -57,7 +57,8 @@ def _resolve(
     return sql(
         connection,
         "UPDATE paidonce.alerts SET resolved_at = now(), resolved_by = %(by)s, "
-        f"resolution = %(reason)s WHERE id = ANY(%(ids)s) AND resolved_at IS NULL {_RETURNING}",
+        f"resolution = %(reason)s WHERE id = ANY(%(ids)s) AND {is_null_by_key('resolved_at')} "
+        f"{_RETURNING}",
         ids=list(ids),
         by=by,
         reason=reason,

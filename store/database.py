@@ -307,6 +307,15 @@ def sql(connection: Connection, statement: str, **values: object) -> Rows:
     return connection.exec_driver_sql(statement, values)
 
 
+def is_null_by_key(column: str) -> str:
+    """`IS NULL` for rows that are found by their key, in words that match no partial index.
+
+    Such an index of what waits is mostly empty when Postgres takes statistics. After a burst it
+    would read the whole index, and not look up the key.
+    """
+    return f"num_nulls({column}) = 1"
+
+
 def as_json(value: object) -> str:
     """Rows for `json_to_recordset`, or a stored record. Large integers stay exact."""
     return msgspec.json.encode(value).decode()

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, func, text, update
 
 from schemas.moments import microseconds, moment
 from schemas.work import Inquire, Task
-from store.database import as_json, sql
+from store.database import as_json, is_null_by_key, sql
 from store.tables.running import work
 
 CHANNEL = "paidonce_work"
@@ -23,8 +23,8 @@ _INQUIRY_LEASE_SECONDS = 60
 
 # Whether task `e` must run before task `w`. One that ran out of time keeps its place while it
 # waits for its next try. One that failed or is parked does not, since `w` may be the remedy.
-_PRECEDES = """
-    e.payment_id = w.payment_id AND e.done_at IS NULL AND e.kind <> 'Inquire'
+_PRECEDES = f"""
+    e.payment_id = w.payment_id AND {is_null_by_key("e.done_at")} AND e.kind <> 'Inquire'
     AND (e.timeouts = 0, e.due_at, e.id) < (w.timeouts = 0, w.due_at, w.id)
 """
 
@@ -68,6 +68,9 @@ def add(connection: Connection, tasks: Sequence[tuple[int | None, Task]]) -> lis
 
 def due(connection: Connection, limit: int, now: int, *, urgent: bool) -> list[QueuedTask]:
     """The next urgent tasks, or the next of the others, in the order in which to run them."""
+    # Postgres expects a short queue, and would read and sort all of it to find the first few.
+    sql(connection, "SET LOCAL enable_sort = off")
+    sql(connection, "SET LOCAL enable_incremental_sort = off")
     rows = sql(
         connection,
         f"""
@@ -101,7 +104,7 @@ def take(connection: Connection, offered: Sequence[QueuedTask]) -> list[QueuedTa
         f"""
         WITH free AS MATERIALIZED (
             SELECT * FROM paidonce.work
-            WHERE id = ANY(%(ids)s) AND done_at IS NULL FOR UPDATE SKIP LOCKED
+            WHERE id = ANY(%(ids)s) AND {is_null_by_key("done_at")} FOR UPDATE SKIP LOCKED
         )
         SELECT id, attempts FROM free w WHERE NOT EXISTS (
             SELECT FROM paidonce.work e
@@ -147,14 +150,13 @@ def finish(connection: Connection, published: dict[int, str | None]) -> None:
     sql(
         connection,
         """
-        WITH n AS (SELECT * FROM json_to_recordset(%(rows)s::json) n(id bigint, published text)),
-        forgotten AS (
-            DELETE FROM paidonce.work w USING n WHERE w.id = n.id AND n.published IS NULL
-        )
-        UPDATE paidonce.work w SET done_at = now(), published = n.published
-        FROM n WHERE w.id = n.id AND n.published IS NOT NULL
+        WITH forgotten AS (DELETE FROM paidonce.work WHERE id = ANY(%(forgotten)s::bigint[]))
+        UPDATE paidonce.work SET done_at = now(), published = %(published)s::jsonb ->> id::text
+        WHERE id = ANY(%(kept)s::bigint[])
         """,
-        rows=as_json([{"id": id, "published": types} for id, types in published.items()]),
+        forgotten=[id for id, types in published.items() if types is None],
+        kept=[id for id, types in published.items() if types is not None],
+        published=as_json(published),
     )
 
 
@@ -194,5 +196,5 @@ def unpark(connection: Connection, ids: Collection[int]) -> dict[int, int]:
 
 
 def is_waiting(connection: Connection, id: int) -> bool:
-    statement = "SELECT 1 FROM paidonce.work WHERE id = %(id)s AND done_at IS NULL"
-    return sql(connection, statement, id=id).first() is not None
+    statement = "SELECT done_at IS NULL FROM paidonce.work WHERE id = %(id)s"
+    return bool(sql(connection, statement, id=id).scalar())

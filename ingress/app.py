@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
 from typing import Any
 
 from confluent_kafka import KafkaException
@@ -11,14 +10,14 @@ from granian.rsgi import HTTPProtocol, Scope
 
 from ingress.bodies import BodyReader, NoBody
 from ingress.fetching import Fetches, Unavailable
-from ingress.tally import Counts
+from ingress.tally import Counts, Reporter
 from providers import sources_of
 from providers.base import Fetcher, NotFetched, Refused, Request, Verifier
 from schemas.errors import Problem
 from schemas.notices import Notice
 from schemas.settings import Settings
 from transport.producer import LoopProducer
-from transport.topics import NOTICES, TALLIES, Cluster, KafkaUnavailable, topic_name
+from transport.topics import NOTICES, Cluster, KafkaUnavailable, topic_name
 
 log = logging.getLogger("paidonce.ingress")
 
@@ -123,6 +122,7 @@ class Ingress:
     async def _start(self) -> None:
         # A producer must be made after the worker is forked.
         self._producer = LoopProducer(self._settings)
+        self._reporter = Reporter(self._settings.kafka)
         self._cluster = Cluster(self._settings.kafka)
         await asyncio.to_thread(self._check_kafka)
         self._jobs = [asyncio.create_task(j) for j in (self._watch_kafka(), self._each_second())]
@@ -133,6 +133,7 @@ class Ingress:
         loop.run_until_complete(asyncio.wait(self._jobs))
         self._report()
         self._producer.producer.flush(1)
+        self._reporter.flush()
 
     async def _watch_kafka(self) -> None:
         while True:
@@ -163,8 +164,5 @@ class Ingress:
                 self._report()
 
     def _report(self) -> None:
-        if self._counts.answers:
-            with suppress(BufferError, KafkaException):  # The counts wait for the next report.
-                topic = topic_name(self._settings.kafka, TALLIES)
-                self._producer.producer.produce(topic, self._counts.report())
-                self._counts = Counts()
+        if self._counts.answers and self._reporter.send(self._counts):
+            self._counts = Counts()

@@ -38,8 +38,9 @@ def client_config(kafka: KafkaSettings, **own: Any) -> dict[str, Any]:
 
 
 def producer_config(kafka: KafkaSettings, **own: Any) -> dict[str, Any]:
-    # Java's hash, so that other clients agree on a key's partition.
-    return client_config(kafka, enable_idempotence=True, partitioner="murmur2_random", **own)
+    # The partitioner is Java's hash, so that other clients agree on a key's partition.
+    usual = {"acks": "all", "enable_idempotence": True, "partitioner": "murmur2_random"}
+    return client_config(kafka, **usual | own)
 
 
 def reader_config(kafka: KafkaSettings, **own: Any) -> dict[str, Any]:

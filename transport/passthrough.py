@@ -14,7 +14,7 @@ from transport.refusals import reason_of
 
 _REFUSED = {
     "paidonce's guarantees rest on it": (
-        # A record counts as stored only when the replicas have it, once and in order.
+        # A record counts as stored only when the replicas have it. Events go once and in order.
         "acks", "request.required.acks", "enable.idempotence", "enable.gapless.guarantee",
         "retries", "message.send.max.retries", "queuing.strategy", "partitioner", "delivery.*",
         "message.timeout.ms", "transaction*", "allow.auto.create.topics", "test.*",

@@ -1,11 +1,10 @@
 """Putting notices on the log. A notice is stored only once the broker has acknowledged it."""
 
 import asyncio
-import logging
-import os
 from collections import deque
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
@@ -15,8 +14,6 @@ from schemas.settings import Settings
 from transport.clients import producer_config
 from transport.sealing import Sealer
 from transport.topics import NOTICES, KafkaUnavailable, topic_name
-
-log = logging.getLogger("paidonce.kafka")
 
 ACKNOWLEDGE_SECONDS = 2.5
 _SHORTEST_POLL_SECONDS = 0.001
@@ -32,23 +29,22 @@ Stored = asyncio.Future[bool]
 
 
 class _NoticeProducer:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, **own: Any) -> None:
         self._topic = topic_name(settings.kafka, NOTICES)
         self._seal = Sealer(settings.sealing).seal
-        self._kafka = settings.kafka
+        self._config = producer_config(
+            settings.kafka,
+            linger_ms=1,
+            message_timeout_ms=10_000,
+            queue_buffering_max_kbytes=32 * 1024,
+            topic_metadata_refresh_interval_ms=5000,
+            **own,
+        )
         self.renew()
 
     def renew(self) -> None:
         """A client that knew a topic before it was recreated may never reach its new leaders."""
-        self.producer = Producer(
-            producer_config(
-                self._kafka,
-                linger_ms=0.5,
-                message_timeout_ms=10_000,
-                queue_buffering_max_kbytes=32 * 1024,
-                topic_metadata_refresh_interval_ms=5000,
-            )
-        )
+        self.producer = Producer(self._config)
 
 
 def _key(notice: Notice, payment_id: str) -> bytes:
@@ -89,10 +85,14 @@ class LoopProducer(_NoticeProducer):
 
     The event loop itself collects the acknowledgements, and only while some are due. A thread
     for that would fight the loop for the interpreter once per record.
+
+    It is not an idempotent producer. librdkafka's keeps a core busy for as long as a record waits
+    behind five unacknowledged ones, which is whenever the brokers are slow. A retry may therefore
+    store a notice twice or out of turn, as providers do too, and the inbox absorbs that.
     """
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+        super().__init__(settings, enable_idempotence=False)
         self._loop = asyncio.get_running_loop()
         self._gathered: list[tuple[bytes, bytes, Stored]] = []
         self._sent: deque[tuple[float, list[Stored]]] = deque()
@@ -108,11 +108,7 @@ class LoopProducer(_NoticeProducer):
         return stored
 
     def poll(self) -> None:
-        try:
-            self.producer.poll(0)
-        except KafkaException as error:  # Only a fatal error is raised; a new process cures it.
-            log.critical("the kafka producer cannot go on", extra={"detail": str(error)})
-            os._exit(75)
+        self.producer.poll(0)
 
     def _tend(self) -> None:
         self.poll()

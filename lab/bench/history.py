@@ -91,7 +91,8 @@ class _LiveTraffic:
         if (began := time.perf_counter()) < self._due:
             return
         number = len(self.waits)
-        body = payloads.body(number).replace(b'"livemode": false', b'"livemode": true')
+        body = payloads.body(number, int(time.time()))
+        body = body.replace(b'"livemode": false', b'"livemode": true')
         headers = {"Stripe-Signature": payloads.signature(body)}
         self._ingress.post("/webhooks/shop", content=body, headers=headers).raise_for_status()
         booked = "SELECT FROM paidonce.payments WHERE payment_id = %s"

@@ -36,6 +36,7 @@ mode = "test"
 [sources.shop]
 provider = "stripe"
 secrets = ["{payloads.SECRET}"]
+live_from = {payloads.LIVE_FROM.isoformat()}
 """
 
 

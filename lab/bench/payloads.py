@@ -5,9 +5,12 @@ import hashlib
 import hmac
 import json
 import time
+from datetime import UTC, datetime, timedelta
 
 SECRET = "whsec_for_the_benchmark"
 CENTS = 1999
+LIVE_FROM = datetime.now(UTC).replace(microsecond=0) - timedelta(days=110)
+"""The payments follow it, a second apart. With one date for all, the indexes would be smaller."""
 
 _NULLS = (
     "application application_fee_amount canceled_at cancellation_reason customer invoice "
@@ -71,7 +74,7 @@ def intent(intent_id: str, order_id: str, created: int) -> dict[str, object]:
     }
 
 
-_CREATED = int(time.time())
+_CREATED = 1_111_111_111
 _TEMPLATE = json.dumps(
     {
         "id": "evt_@EVENT@",
@@ -96,8 +99,9 @@ def payment_id(number: int) -> str:
     return f"pi_{_token('intent', number)}"
 
 
-def body(number: int) -> bytes:
-    text = _TEMPLATE.replace("pi_@INTENT@", payment_id(number)).replace("@ORDER@", order_id(number))
+def body(number: int, created: int | None = None) -> bytes:
+    text = _TEMPLATE.replace(str(_CREATED), str(created or int(LIVE_FROM.timestamp()) + number))
+    text = text.replace("pi_@INTENT@", payment_id(number)).replace("@ORDER@", order_id(number))
     for mark in ("@EVENT@", "@SECRET@"):
         text = text.replace(mark, _token(mark, number))
     return text.encode()

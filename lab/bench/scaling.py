@@ -28,7 +28,8 @@ from tests.support.site import Site
 
 _SIZES = 1, 2, 4
 _DELIVERIES, _CONNECTIONS = 15_000, 256
-_SOURCES = {"shop": {"provider": "stripe", "secrets": [payloads.SECRET]}}
+_SHOP = {"provider": "stripe", "secrets": [payloads.SECRET]}
+_SOURCES = {"shop": _SHOP | {"live_from": payloads.LIVE_FROM.isoformat()}}
 _SAMPLE_SECONDS = 0.02
 _WAITS = {"Lock": "waiting for locks", "LWLock": "waiting for Postgres's own latches"}
 

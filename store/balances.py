@@ -71,15 +71,15 @@ def by_movement(connection: Connection, account: str) -> dict[tuple[str, str], i
     """Credits less debits, by currency and movement."""
     rows = sql(
         connection,
-        """
+        f"""
         SELECT currency, movement, sum(amount) FROM (
             SELECT currency, movement, amount FROM paidonce.sums WHERE account = %(account)s
             UNION ALL
             SELECT currency, movement, amount FROM paidonce.entries
-            WHERE credit = %(account)s AND id > (SELECT summed_through FROM paidonce.deployment)
+            WHERE credit = %(account)s AND {hourly_sums.NOT_SUMMED}
             UNION ALL
             SELECT currency, movement, -amount FROM paidonce.entries
-            WHERE debit = %(account)s AND id > (SELECT summed_through FROM paidonce.deployment)
+            WHERE debit = %(account)s AND {hourly_sums.NOT_SUMMED}
         ) parts GROUP BY 1, 2 ORDER BY 1, 2
         """,
         account=account,

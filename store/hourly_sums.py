@@ -26,7 +26,9 @@ _SUMMED = f"""
     UNION ALL
     SELECT hour, {_KEY}, amount FROM paidonce.hourly_changes WHERE entry_id <= {_SUMMED_THROUGH}
 """
-_ALL = f"{_SUMMED} UNION ALL {_OF_ENTRIES} WHERE id > {_SUMMED_THROUGH}"
+NOT_SUMMED = f"id > {_SUMMED_THROUGH} AND id <= (SELECT max(id) FROM paidonce.entries)"
+"""The newest entries. Without the upper bound, Postgres would plan for a third of the ledger."""
+_ALL = f"{_SUMMED} UNION ALL {_OF_ENTRIES} WHERE {NOT_SUMMED}"
 
 
 class Share(NamedTuple):

@@ -10,6 +10,7 @@ from rules.billing.records import Subscription
 from rules.orders.records import Order
 from schemas.money import to_text
 from store.database import sql
+from store.hourly_sums import NOT_SUMMED
 from store.orders import COLUMNS, from_row
 from store.queries.paging import Condition, Conditions, Pager, Position, Rows, WrongPosition
 from store.queries.payments import StoredPayment
@@ -104,7 +105,7 @@ def of_accounts(
     connection: Connection, after: Position | None, prefix: str, limit: int
 ) -> Rows[tuple[str, dict[str, int]]]:
     """In order of name, each with its balances by currency."""
-    statement = """
+    statement = f"""
         WITH parts AS (
             SELECT account, currency, amount FROM paidonce.sums WHERE account = ANY(ARRAY(
                 SELECT DISTINCT account FROM paidonce.sums
@@ -114,7 +115,7 @@ def of_accounts(
             UNION ALL
             SELECT account, currency, change FROM paidonce.entries,
                 LATERAL (VALUES (credit, amount), (debit, -amount)) side(account, change)
-            WHERE id > (SELECT summed_through FROM paidonce.deployment)
+            WHERE {NOT_SUMMED}
               AND account > %(after)s AND account BETWEEN %(first)s AND %(last)s
         )
         SELECT account, currency, sum(amount) FROM parts

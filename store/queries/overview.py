@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select, true
 
 from store.database import sql
+from store.hourly_sums import NOT_SUMMED
 from store.tables.books import payments
 from store.tables.events import alerts, inbox
 
@@ -33,15 +34,14 @@ def sums_with_providers(connection: Connection, accounts: list[str]) -> list[Acc
     """Credits less debits of these accounts and of every `provider:` account, in parts to add."""
     rows = sql(
         connection,
-        """
+        f"""
         SELECT account, currency, movement, amount FROM paidonce.sums
         WHERE account = ANY(%(accounts)s::text[])
            OR account >= 'provider:' AND account < 'provider;'
         UNION ALL
         SELECT account, currency, movement, sum(change) FROM paidonce.entries,
             LATERAL (VALUES (credit, amount), (debit, -amount)) side(account, change)
-        WHERE id > (SELECT summed_through FROM paidonce.deployment)
-          AND id <= (SELECT max(id) FROM paidonce.entries)
+        WHERE {NOT_SUMMED}
           AND (account = ANY(%(accounts)s::text[]) OR starts_with(account, 'provider:'))
         GROUP BY 1, 2, 3
         """,

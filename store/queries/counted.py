@@ -1,10 +1,21 @@
 """Entries by the time at which they count: when the money moved, unless that month was closed."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import BigInteger, Connection, TextClause, case, func, literal, select, text, tuple_
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    TextClause,
+    bindparam,
+    case,
+    func,
+    literal,
+    select,
+    text,
+    tuple_,
+)
 
 from store.queries.entries import Entry
 from store.queries.paging import Condition, Position, Rows, WrongPosition
@@ -13,6 +24,7 @@ from store.tables.books import entries
 DatedBy = Literal["counted", "occurred", "booked"]
 
 _EXPORTED_AT_ONCE = 2000
+_DAY = timedelta(days=1)
 COUNTED_AT = func.coalesce(entries.c.deferred_to, entries.c.occurred_at)
 COUNTS_IN_SPAN = """(
     deferred_to IS NULL AND occurred_at >= :start AND occurred_at < :end
@@ -31,7 +43,10 @@ class Span(NamedTuple):
         return cls(start or cls().start, end or cls().end)
 
     def condition(self) -> TextClause:
-        return text(COUNTS_IN_SPAN).bindparams(start=self.start, end=self.end)
+        """Another condition of the same query may have an `:end` of its own."""
+        return text(COUNTS_IN_SPAN).bindparams(
+            bindparam("start", self.start, unique=True), bindparam("end", self.end, unique=True)
+        )
 
 
 class Counted(NamedTuple):
@@ -64,12 +79,26 @@ def page(
     limit: int,
     costly: TextClause | None = None,
 ) -> Rows[Counted]:
-    """Oldest first. No index has this order, so each page reads the rest of the span.
+    """Oldest first. The `costly` condition is tested after sorting, until the page is full.
 
-    The `costly` condition is tested after sorting, and only until the page is full.
+    No index has this order. So the next day is sorted first, since in large books it fills a page.
     """
     if after:
         span, conditions = Span(max(span.start, after.at), span.end), [*conditions, _beyond(after)]
+    if span.end - span.start > 2 * _DAY:
+        found = _sorted(connection, Span(span.start, span.start + _DAY), conditions, limit, costly)
+        if found.next:
+            return found
+    return _sorted(connection, span, conditions, limit, costly)
+
+
+def _sorted(
+    connection: Connection,
+    span: Span,
+    conditions: Sequence[Condition | TextClause],
+    limit: int,
+    costly: TextClause | None,
+) -> Rows[Counted]:
     at = COUNTED_AT.label("at")
     query = select(*entries.c[Entry._fields], at).where(span.condition(), *conditions)
     query = query.order_by(at, entries.c.id)

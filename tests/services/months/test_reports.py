@@ -87,6 +87,16 @@ def test_the_payments_with_unknown_fees_are_listed_until_their_fee_comes(shop):
     assert [line.payment_id for line in listed().items] == ["taxed"]
 
 
+@pytest.mark.parametrize("figure", ["gross", "unknown_fees"])
+@pytest.mark.parametrize("limit", [1, 2, 3, 9])
+def test_the_entries_behind_a_figure_are_listed_once_in_order_of_time(shop, figure, limit):
+    times = ["01T00:00", "01T09:00", "01T23:59", "02T00:00", "02T08:59", "17T12:00", "31T23:59"]
+    for time in reversed(times):
+        shop.sell(time, "1.00", f"2025-12-{time}:00")
+    listed = partial(reports.entries, shop.deployment, "2025-12", "gateway", "USD", figure)
+    assert [line.payment_id for line in every_page(partial(listed, limit=limit))] == times
+
+
 def test_a_renamed_payment_counts_once_with_its_tax_under_its_new_source(shop):
     book(shop, "payment", "payment", {"sales": 44 * UNIT, "tax": 6 * UNIT}, hand_to="provider:new")
     [row] = shop.report("2025-12").rows

@@ -39,9 +39,10 @@ _HAS_UNKNOWN_FEE = """NOT (
 _HOUR = "date_trunc('hour', coalesce(deferred_to, occurred_at) AT TIME ZONE 'UTC')"
 _RENAMED = """
     SELECT DISTINCT payment_id, scope FROM paidonce.entries
-    WHERE starts_with(debit, 'provider:') AND debit <> 'provider:' || source
+    WHERE starts_with(debit, 'provider:') AND (debit <> 'provider:' || source)::int = 1
       AND subject = 'payment' AND movement = 'payment'
 """
+"""The condition is that of the index `entries_renamed`."""
 
 
 class DailySum(NamedTuple):

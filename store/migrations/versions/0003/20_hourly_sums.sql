@@ -85,6 +85,7 @@ CREATE TRIGGER fee_learned AFTER UPDATE OF fee_known ON paidonce.payments
     FOR EACH ROW WHEN (OLD.fee_known <> NEW.fee_known) EXECUTE FUNCTION paidonce.note_fee();
 
 -- The few payments whose money is in the account of another source than the first to report them.
+-- Postgres expects few rows of `= 1`. Of a bare `<>` it expects all, and would read the ledger.
 CREATE INDEX entries_renamed ON paidonce.entries (payment_id, scope)
-    WHERE starts_with(debit, 'provider:') AND debit <> 'provider:' || source
+    WHERE starts_with(debit, 'provider:') AND (debit <> 'provider:' || source)::int = 1
       AND subject = 'payment' AND movement = 'payment';

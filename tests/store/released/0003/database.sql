@@ -1012,7 +1012,7 @@ CREATE INDEX entries_by_credit ON paidonce.entries USING btree (credit, id);
 CREATE INDEX entries_by_debit ON paidonce.entries USING btree (debit, id);
 CREATE INDEX entries_by_time ON paidonce.entries USING brin (occurred_at);
 CREATE INDEX entries_deferred ON paidonce.entries USING btree (deferred_to) WHERE (deferred_to IS NOT NULL);
-CREATE INDEX entries_renamed ON paidonce.entries USING btree (payment_id, scope) WHERE (starts_with((debit)::text, 'provider:'::text) AND ((debit)::text <> ('provider:'::text || (source)::text)) AND ((subject)::text = 'payment'::text) AND ((movement)::text = 'payment'::text));
+CREATE INDEX entries_renamed ON paidonce.entries USING btree (payment_id, scope) WHERE (starts_with((debit)::text, 'provider:'::text) AND ((((debit)::text <> ('provider:'::text || (source)::text)))::integer = 1) AND ((subject)::text = 'payment'::text) AND ((movement)::text = 'payment'::text));
 CREATE INDEX inbox_by_payment ON paidonce.inbox USING btree (payment_id);
 CREATE INDEX inbox_by_time ON paidonce.inbox USING btree (received_at);
 CREATE INDEX inbox_unprocessed ON paidonce.inbox USING btree (status, received_at) WHERE (status <> 'processed'::text);

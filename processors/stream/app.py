@@ -21,6 +21,7 @@ from processors.stream.faust_internals import (
     Batch,
     BatchSchema,
     Feed,
+    NoTables,
     Worker,
     exit_now,
 )
@@ -106,7 +107,7 @@ def _application(kafka: KafkaSettings, loop: asyncio.AbstractEventLoop) -> faust
         broker_check_crcs=False,  # Each record is authenticated when it is unsealed.
         broker_max_poll_records=BATCH_RECORDS,
         broker_session_timeout=session_seconds,
-        broker_heartbeat_interval=1,
+        broker_heartbeat_interval=0.3,  # A rebalance waits for every member's next heartbeat.
         broker_rebalance_timeout=session_seconds,
         broker_request_timeout=session_seconds + 4,
         consumer_auto_offset_reset="none",
@@ -120,6 +121,7 @@ def _application(kafka: KafkaSettings, loop: asyncio.AbstractEventLoop) -> faust
         topic_disable_leader=True,
         topic_allow_declare=False,
         table_standby_replicas=0,
+        TableManager=NoTables,
     )
     app.boot_strategy.enable_kafka_producer = False
     return app

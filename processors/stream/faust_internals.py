@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 import faust
 from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
 from aiokafka.structs import OffsetAndMetadata, TopicPartition
+from faust.tables.manager import TableManager
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from faust.types.tuples import ConsumerMessage
@@ -173,6 +174,13 @@ class BatchSchema(faust.Schema[Any, Any]):
 
     def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
         return message.value
+
+
+class NoTables(TableManager):
+    async def on_start(self) -> None:
+        """Faust would first sleep for a second, to give an application time to add its tables."""
+        await self._update_channels()
+        await self.recovery.start()
 
 
 class Worker(faust.Worker):

@@ -7,10 +7,11 @@ import faust
 import pytest
 from aiokafka import AIOKafkaConsumer
 from aiokafka.consumer.group_coordinator import GroupCoordinator
+from faust.tables.manager import TableManager
 from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
 
-from processors.stream.faust_internals import Application, Feed, Worker
+from processors.stream.faust_internals import Application, Feed, NoTables, Worker
 
 ADVICE = "Faust has changed: check processors/stream/faust_internals.py against its source"
 
@@ -25,6 +26,7 @@ def test_it_is_the_version_whose_source_was_read():
         (Feed, "seek_to_committed"),
         (Feed, "verify_event_path"),
         (Feed, "_drain_messages"),
+        (NoTables, "on_start"),
         (Worker, "_schedule_shutdown"),
         (Application, "_create_directories"),
         (Application, "_new_transport"),
@@ -46,6 +48,7 @@ def test_what_we_override_is_still_there_with_the_same_parameters(ours, name):
         (driver.AIOKafkaConsumerThread, "self._consumer = "),
         (AIOKafkaConsumer, "self._coordinator = "),
         (GroupCoordinator, "self._pending_exception = "),
+        (TableManager, "await self._update_channels() await self.recovery.start()"),
         (faust.App, "self._new_transport()"),
     ],
 )

@@ -33,6 +33,22 @@ ALL = (NOTICES, *TYPES, MARKERS, TALLIES)
 TIMEOUT_SECONDS = 4
 DAY_MS = 86_400_000
 
+# What a question about offsets meets while a partition changes its leader, as it does in every
+# rolling restart, or while the client still remembers the earlier one.
+_LEADER_CHANGED = frozenset(
+    {
+        KafkaError.FENCED_LEADER_EPOCH,
+        KafkaError.LEADER_NOT_AVAILABLE,
+        KafkaError.NOT_LEADER_FOR_PARTITION,
+        KafkaError.OFFSET_NOT_AVAILABLE,
+        KafkaError.REPLICA_NOT_AVAILABLE,
+        KafkaError.UNKNOWN_LEADER_EPOCH,
+        KafkaError.UNKNOWN_TOPIC_OR_PART,
+        KafkaError._NOENT,
+        KafkaError._UNKNOWN_PARTITION,
+    }
+)
+
 
 class KafkaUnavailable(Problem):
     """It may come back by itself."""
@@ -57,6 +73,8 @@ def problem_with(kafka: KafkaSettings, error: KafkaException, topic: str) -> Pro
         return MissingAcl(
             f"Kafka refuses this user access to {name} ({cause.name()}); grant the documented ACLs"
         )
+    if cause.code() == KafkaError._NOENT:
+        return KafkaUnavailable(f"Kafka cannot serve {name}, since no broker leads its partitions")
     if cause.code() > 0:  # The client's own codes are negative.
         return KafkaUnavailable(f"Kafka cannot serve {name} ({cause.name()}): {reason_of(cause)}")
     return KafkaUnavailable(
@@ -140,15 +158,22 @@ class Cluster:
 
     def _offsets(self, topic: str, partitions: Iterable[int], spec: OffsetSpec) -> dict[int, int]:
         name = topic_name(self.kafka, topic)
-        asked = self.admin.list_offsets(
-            {TopicPartition(name, partition): spec for partition in partitions},
-            isolation_level=IsolationLevel.READ_UNCOMMITTED,
-            request_timeout=TIMEOUT_SECONDS,
-        )
-        try:
-            return {place.partition: answer.result().offset for place, answer in asked.items()}
-        except KafkaException as error:
-            raise self.problem(error, topic) from None
+        wanted = {TopicPartition(name, partition): spec for partition in partitions}
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while True:
+            asked = self.admin.list_offsets(
+                wanted,
+                isolation_level=IsolationLevel.READ_UNCOMMITTED,
+                request_timeout=TIMEOUT_SECONDS,
+            )
+            try:
+                return {place.partition: answer.result().offset for place, answer in asked.items()}
+            except KafkaException as error:
+                if error.args[0].code() not in _LEADER_CHANGED or time.monotonic() > deadline:
+                    raise self.problem(error, topic) from None
+            time.sleep(0.1)
+            # This tells the client who leads now. After most of these errors it would not ask.
+            self._description(topic)
 
     def weakness(self, topic: str) -> str | None:
         """How this topic could lose a record that it has acknowledged, if it could."""

@@ -156,7 +156,9 @@ def test_a_restored_database_repeats_calls_and_loses_none(endpoint, pay, outlet)
     later = pay("ida", count=2)
     hook.start().wait_until(delivered=3)
 
+    # A real restore ends every transaction. The lock keeps this one out of the middle of any.
     outlet.execute(
+        "SELECT FROM paidonce.callback_endpoints FOR UPDATE; "
         "DELETE FROM paidonce.callback_positions; "
         "INSERT INTO paidonce.callback_positions TABLE paidonce.backup; DROP TABLE paidonce.backup"
     )

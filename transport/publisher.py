@@ -63,7 +63,6 @@ class Publisher:
     def last_marker(self) -> Marker:
         """That of the last batch that was committed; batch 0 if there is none."""
         cluster, reader = Cluster(self._kafka), RecordReader(self._kafka, MARKERS)
-        cluster.describe(MARKERS)  # A missing topic would look like an outage below.
         first, end = (cluster.offsets(MARKERS, [0], end=at_end)[0] for at_end in (False, True))
         try:
             reach, start = 64, end

@@ -8,7 +8,6 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartiti
 from lab.faults.deployment import Deployment
 from lab.faults.scenarios.gateway import PROBE
 from lab.faults.servers import QUIET, retry, wait_for
-from transport.topics import Cluster
 
 TOPICS = ("payments", "orders", "accounts", "subscriptions", "alerts")
 
@@ -50,10 +49,7 @@ class Subscriber:
         self._thread.start()
 
     def read_to_the_end(self) -> None:
-        def ask(topic: str, partitions: range) -> dict[int, int]:
-            # A client that knew the leaders before the faults would go on asking the old ones.
-            return Cluster(self._deployment.settings.kafka).offsets(topic, partitions, end=True)
-
+        ask = partial(self._deployment.cluster.offsets, end=True)
         ends = {
             (topic, partition): end
             for topic, partitions in self._partitions.items()
